@@ -1,0 +1,188 @@
+//! What the scanners find, and how each kind of thing is spelled as an entity.
+
+use std::collections::HashSet;
+
+use super::{Kind, Thing};
+
+/// Longer names are ignored. A table's name is copied into each of its columns, so this also keeps the output linear.
+pub const MAX_NAME: usize = 200;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    Add,
+    Remove,
+}
+
+/// A text's statement that a thing exists (a definition, `ADD COLUMN`) or goes away (`DROP COLUMN`).
+pub struct Fact {
+    pub change: Change,
+    pub thing: Thing,
+}
+
+#[derive(Default)]
+pub struct Facts(Vec<Fact>);
+
+/// The spellings of one table.
+#[derive(Clone, Default)]
+pub struct Table(Vec<String>);
+
+impl Table {
+    /// A table whose name is stated, possibly as `schema.table`.
+    pub fn named(name: &str) -> Self {
+        if !is_name(name) {
+            return Self::default();
+        }
+        let bare = name.rsplit_once('.').map(|(_, bare)| bare);
+        Self(std::iter::once(name).chain(bare).map(String::from).collect())
+    }
+
+    pub fn within(schema: Option<&str>, name: &str) -> Self {
+        match schema.filter(|schema| is_name(schema)) {
+            Some(schema) => Self::named(&format!("{schema}.{name}")),
+            None => Self::named(name),
+        }
+    }
+
+    /// The tables that ORMs derive from a model's name; `app` is its Django application.
+    pub fn of_model(model: &str, app: Option<&str>) -> Self {
+        if !is_name(model) {
+            return Self::default();
+        }
+        let (snake, lower) = (snake_case(model), model.to_lowercase());
+        let mut names = vec![plural(&snake), model.into(), snake, plural(&lower)];
+        names.extend(app.map(|app| format!("{app}_{lower}")));
+        Self(distinct(names))
+    }
+}
+
+impl Facts {
+    pub fn push(&mut self, change: Change, kind: Kind, names: Vec<String>) {
+        if !names.is_empty() {
+            let thing = Thing { kind, names: distinct(names), file: None };
+            self.0.push(Fact { change, thing });
+        }
+    }
+
+    /// Takes over the facts of `other`, as held by `file`.
+    pub fn extend(&mut self, other: Facts, file: Option<&str>) {
+        self.0.extend(other.0.into_iter().map(|mut fact| {
+            fact.thing.file = file.map(String::from);
+            fact
+        }));
+    }
+
+    pub fn table(&mut self, change: Change, table: &Table) {
+        self.push(change, Kind::Table, table.0.clone());
+    }
+
+    pub fn column(&mut self, change: Change, table: &Table, column: &str) {
+        self.field(change, table, &[column]);
+    }
+
+    /// A column with several names, such as a model's field and the column it maps to.
+    pub fn field(&mut self, change: Change, table: &Table, spellings: &[&str]) {
+        let mut names = Vec::new();
+        for column in spellings.iter().filter(|column| is_name(column)) {
+            for column in distinct(vec![column.to_string(), snake_case(column)]) {
+                names.extend(table.0.iter().map(|table| format!("{table}.{column}")));
+            }
+        }
+        self.push(change, Kind::Column, names);
+    }
+
+    pub fn rename_column(&mut self, table: &Table, old: &str, new: &str) {
+        self.column(Change::Remove, table, old);
+        self.column(Change::Add, table, new);
+    }
+
+    pub fn rename_table(&mut self, old: &Table, new: &Table) {
+        self.table(Change::Remove, old);
+        self.table(Change::Add, new);
+    }
+
+    pub fn index(&mut self, change: Change, table: &Table, index: &str) {
+        if is_name(index) {
+            let qualified = table.0.iter().map(|table| format!("{table}.{index}"));
+            self.push(change, Kind::Index, std::iter::once(index.into()).chain(qualified).collect());
+        }
+    }
+
+    /// A package, under each of the names that its registry takes for the same one.
+    pub fn dependency(&mut self, change: Change, spellings: &[&str]) {
+        let valid = |name: &&&str| {
+            (1..=MAX_NAME).contains(&name.len())
+                && name.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '@')
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || "@/._-~".contains(c))
+        };
+        let names = spellings.iter().filter(valid).map(|name| format!("deps/{name}"));
+        self.push(change, Kind::Dependency, names.collect());
+    }
+
+    pub fn env(&mut self, name: &str) {
+        if is_variable(name) {
+            self.push(Change::Add, Kind::EnvVar, vec![format!("env/{name}")]);
+        }
+    }
+
+    /// The last word on each thing, in order: a table that is dropped and created again exists.
+    pub fn settle(mut self) -> Vec<Fact> {
+        let mut seen = HashSet::new();
+        self.0.reverse();
+        self.0.retain(|fact| seen.insert(identity(&fact.thing)));
+        self.0.reverse();
+        self.0
+    }
+}
+
+/// What two mentions of one thing have in common.
+pub fn identity(thing: &Thing) -> (Kind, String) {
+    let name = match thing.kind {
+        // Methods of different classes share their first name.
+        Kind::Function | Kind::Class => thing.names.last(),
+        _ => thing.names.first(),
+    };
+    (thing.kind, name.map(|name| name.to_ascii_lowercase()).unwrap_or_default())
+}
+
+pub fn is_variable(name: &str) -> bool {
+    name.len() <= MAX_NAME
+        && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// False for what is built at run time, such as `{table}` or `%s`.
+fn is_name(name: &str) -> bool {
+    (1..=MAX_NAME).contains(&name.len()) && name.chars().all(|c| c.is_alphanumeric() || "_.- ".contains(c))
+}
+
+fn distinct(mut names: Vec<String>) -> Vec<String> {
+    for at in (1..names.len()).rev() {
+        if names[..at].iter().any(|name| name.eq_ignore_ascii_case(&names[at])) {
+            names.remove(at);
+        }
+    }
+    names
+}
+
+pub fn snake_case(name: &str) -> String {
+    let mut snake = String::new();
+    let mut after_lower = false;
+    for c in name.chars() {
+        if c.is_ascii_uppercase() && after_lower {
+            snake.push('_');
+        }
+        after_lower = c.is_ascii_lowercase() || c.is_ascii_digit();
+        snake.push(c.to_ascii_lowercase());
+    }
+    snake
+}
+
+pub fn plural(word: &str) -> String {
+    let ends = |endings: &[&str]| endings.iter().any(|ending| word.ends_with(ending));
+    match word.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
+        _ if ends(&["ss", "us", "x", "ch", "sh"]) => format!("{word}es"),
+        _ if ends(&["s"]) => word.into(),
+        _ => format!("{word}s"),
+    }
+}

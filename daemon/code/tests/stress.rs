@@ -1,0 +1,48 @@
+use std::time::{Duration, Instant};
+
+use proptest::prelude::*;
+
+use super::*;
+
+const PATHS: &str = "a.py urls.py a.rb routes.rb a.ts a.rs a.go A.java a.sql a.prisma a.sh package.json Cargo.toml \
+    pyproject.toml go.mod Gemfile Dockerfile compose.yml .env requirements.txt db/schema.sql";
+
+/// Bits of syntax, separated by `¦`, which reach further into the scanners than random text does.
+const PIECES: &str = "(¦)¦[¦]¦{¦}¦'¦\"¦`¦\"\"\"¦\\¦\n¦\n  ¦ ¦é¦𝄞¦,¦.¦;¦:¦=¦=>¦@¦#¦/¦/*¦<¦<<¦<<~A¦>¦|¦$(¦$'¦%q(¦r#\"¦a¦'a'¦\
+    def a¦class A¦fn a¦impl ¦func ¦const a¦down¦execute(¦create_table(¦alterTable('a', t => ¦t.text(¦withSchema¦\
+    CreateModel(¦Column(¦model A {¦ALTER TABLE a ¦ADD ¦DROP ¦CREATE TABLE a¦RENAME TO b¦process.env¦app.get('/¦\
+    resources :a ¦Router(¦cd a;¦cat ¦tee ¦printf %s¦cp .env ¦git ¦sh -c ¦eval ¦npm i ¦sudo ¦psql ¦\n@@¦\n@@ -1¦\n+¦\n-¦\
+    \n*** Update File: db/schema.sql\n¦\n--- a\n+++ .env\n¦\ndiff --git a/a b/a";
+
+fn everywhere(text: &str) -> Vec<Action> {
+    let writes = PATHS.split(' ').map(|path| write(path, text));
+    writes.chain([sh(text), patch(text), replace("db/schema.sql", "int", text), replace(text, text, "a")]).collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn nothing_panics(
+        pieces in prop::collection::vec(prop::sample::select(PIECES.split('¦').collect::<Vec<_>>()), 0..40),
+        noise in prop::collection::vec(any::<char>(), 0..4),
+    ) {
+        let text: String = pieces.concat().chars().chain(noise).collect();
+        for action in everywhere(&text) {
+            let effects = run(&action);
+            prop_assert!(effects.added.iter().chain(&effects.removed).all(|thing| !thing.names.is_empty()));
+        }
+    }
+}
+
+#[test]
+#[ignore = "slow without optimisation: run with --release"]
+fn time_is_linear_however_the_input_repeats_or_nests() {
+    for piece in PIECES.split('¦') {
+        for action in everywhere(&piece.repeat(200_000 / piece.len())) {
+            let start = Instant::now();
+            run(&action);
+            assert!(start.elapsed() < Duration::from_secs(1), "{piece:?} in {:.40}", format!("{action:?}"));
+        }
+    }
+}
