@@ -1,0 +1,114 @@
+//! Checks a client's wiring, for `doctor`.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::jsonc::Json;
+use super::layout::{self, Kind, Part, Scope};
+use super::{Agent, files, instructions, launch, server};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Pass,
+    Warn,
+    Fail,
+}
+
+#[derive(Debug)]
+pub struct Finding {
+    pub label: String,
+    pub status: Status,
+    pub detail: String,
+    pub fix: Option<String>,
+}
+
+/// Checks each scope in which `agent` is set up, or else the project.
+pub fn check(agent: Agent, root: &Path, home: &Path) -> Vec<Finding> {
+    let mut scopes = vec![Scope::Project(root), Scope::User];
+    scopes.retain(|scope| layout::installed(agent, *scope, home));
+    if scopes.is_empty() {
+        scopes.push(Scope::Project(root));
+    }
+
+    let name = agent.name();
+    let mut findings = Vec::new();
+    let mut note = |what: &str, status, detail, fix: String| {
+        let fix = (status != Status::Pass).then_some(fix);
+        findings.push(Finding { label: format!("{name} {what}"), status, detail, fix });
+    };
+    for &scope in &scopes {
+        let user = if scope == Scope::User { " --user" } else { "" };
+        let setup = format!("run `decidectl setup{user} --agent {name}`");
+        for part in layout::parts(agent, scope, home).iter().filter(|part| part.used) {
+            let (what, bad) = match part.kind {
+                Kind::Hooks(_) => ("hooks", Status::Fail),
+                Kind::Server(_) => ("MCP server", Status::Fail),
+                Kind::Instructions => ("instructions", Status::Warn),
+            };
+            let path = part.path.display();
+            match fault(part, home) {
+                Ok(None) => note(what, Status::Pass, path.to_string(), String::new()),
+                Ok(Some(fault)) => note(what, bad, format!("{path} {fault}"), setup.clone()),
+                Err(error) => note(what, bad, format!("{path}: {error:#}"), format!("mend the file, then {setup}")),
+            }
+        }
+    }
+
+    if agent == Agent::ClaudeCode {
+        // The first file that has the key decides.
+        let settings = [
+            root.join(".claude/settings.local.json"),
+            root.join(".claude/settings.json"),
+            home.join(".claude/settings.json"),
+        ];
+        let disabled = |path| Some((path, Json::new(&files::peek(path)).ok()?.get(&["disableAllHooks"]).as_bool()?));
+        if let Some((path, true)) = settings.iter().map(|path| path.as_path()).find_map(disabled) {
+            note(
+                "settings",
+                Status::Fail,
+                format!("{} turns all hooks off", path.display()),
+                "remove `disableAllHooks` from it".into(),
+            );
+        }
+    }
+    if agent == Agent::Codex && !scopes.contains(&Scope::User) && !codex_trusts(root, home) {
+        let detail = "Codex has not been told to trust this folder, and until then it ignores .codex/";
+        note(
+            "trust",
+            Status::Warn,
+            detail.into(),
+            "start Codex here, trust the folder, and approve the hooks with /hooks".into(),
+        );
+    }
+    findings
+}
+
+/// What is wrong with a part, as the rest of a sentence about its file.
+fn fault(part: &Part, home: &Path) -> Result<Option<String>> {
+    let Some(text) = files::read(&part.path)? else { return Ok(Some("does not exist".into())) };
+    let text = files::plain(&text);
+    let gone = |command: &str, program: &str| {
+        (!launch::resolves(command, program, home)).then(|| format!("runs a {program} that is no longer there"))
+    };
+    Ok(match part.kind {
+        Kind::Hooks(table) => {
+            let found = table.handlers(&Json::new(text)?);
+            match &table.missing(&found)[..] {
+                [] => found.iter().find_map(|handler| gone(&handler.command, "decidectl")),
+                missing => Some(format!("has no Decide hook for {}", missing.join(", "))),
+            }
+        }
+        Kind::Server(server) => match server.find(text)?.filter(|entry| entry.is_ours()) {
+            Some(entry) => gone(entry.program(), "decide-mcp"),
+            None => Some("does not start decide-mcp".into()),
+        },
+        Kind::Instructions => instructions::find(text)?.is_none().then(|| "has no Decide block".into()),
+    })
+}
+
+fn codex_trusts(root: &Path, home: &Path) -> bool {
+    let Ok(config) = server::toml(&files::peek(&home.join(".codex/config.toml"))) else { return false };
+    let level = |folder: &Path| config.get("projects")?.get(folder.to_str()?)?.get("trust_level")?.as_str();
+    level(root) == Some("trusted")
+}

@@ -1,0 +1,250 @@
+//! Reads a hook's payload, in any client's dialect, into one event.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::Agent;
+use super::tools::{self, Action, field, text};
+
+/// One firing of a hook.
+#[derive(Debug)]
+pub struct Hook {
+    /// The client that sent it, which need not be the one whose settings file named the hook.
+    pub agent: Agent,
+    pub session: Option<String>,
+    /// The folder that relative paths start from. Without one, the hook's own folder serves.
+    pub folder: Option<String>,
+    /// The id of the tool call, in clients that give one.
+    pub call: Option<String>,
+    pub transcript: Option<String>,
+    pub event: Event,
+    /// Whether context given in reply reaches the model.
+    pub hears: bool,
+    pub(super) dialect: Dialect,
+    /// The event in the client's own spelling, which a reply must repeat.
+    pub(super) name: String,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Event {
+    Start {
+        source: Source,
+    },
+    /// What the user typed.
+    Prompt(String),
+    BeforeTool(Vec<Action>),
+    AfterTool {
+        actions: Vec<Action>,
+        /// `None` when the client does not say.
+        failed: Option<bool>,
+        /// The end of a command's output, or of an error.
+        output: String,
+    },
+    BeforeCompact,
+    AfterCompact,
+    Stop,
+    End,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Startup,
+    Resume,
+    Compact,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Dialect {
+    Claude,
+    Codex,
+    Gemini,
+    /// The CLI and VS Code, which share their hook files.
+    Copilot,
+    Cursor,
+    Devin,
+    Cascade,
+}
+
+type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+/// Reads the payload given to the hook installed for `agent`.
+///
+/// `None` when it is empty, foreign or of no interest, as is a tool that neither edits nor runs a command.
+pub fn read(agent: Agent, payload: &[u8], env: Env) -> Option<Hook> {
+    let payload = parse(payload)?;
+    let dialect = Dialect::of(agent, &payload, env);
+    let name = event_name(&payload)?;
+    let event = event(dialect, name, &payload)?;
+    let named = |keys| filled(&payload, keys).map(str::to_owned);
+    Some(Hook {
+        agent: dialect.agent(),
+        session: named(&["conversation_id", "session_id", "sessionId", "trajectory_id"]),
+        folder: folder(dialect, &payload, env),
+        call: named(&["tool_use_id"]),
+        transcript: named(&["transcript_path", "transcriptPath"]),
+        hears: dialect.hears(&event),
+        event,
+        dialect,
+        name: name.to_owned(),
+    })
+}
+
+impl Dialect {
+    /// The payload counts before the environment, which a client started from another one inherits.
+    pub(super) fn of(agent: Agent, payload: &Value, env: Env) -> Self {
+        let has = |key| !payload[key].is_null();
+        if has("agent_action_name") {
+            return Self::Cascade;
+        }
+        if has("cursor_version") || has("workspace_roots") {
+            return Self::Cursor;
+        }
+        match agent {
+            Agent::Codex => Self::Codex,
+            Agent::Gemini => Self::Gemini,
+            Agent::Copilot => Self::Copilot,
+            Agent::Cursor => Self::Cursor,
+            Agent::Windsurf => Self::Devin,
+            // Several other clients run the hooks in Claude Code's settings too.
+            Agent::ClaudeCode => match filled(payload, &["transcript_path"]) {
+                Some(path) if path.contains("/.claude/") => Self::Claude,
+                None if env("DEVIN_PROJECT_DIR").is_some() => Self::Devin,
+                _ if has("timestamp") => Self::Copilot,
+                _ => Self::Claude,
+            },
+        }
+    }
+
+    fn agent(self) -> Agent {
+        match self {
+            Self::Claude => Agent::ClaudeCode,
+            Self::Codex => Agent::Codex,
+            Self::Gemini => Agent::Gemini,
+            Self::Copilot => Agent::Copilot,
+            Self::Cursor => Agent::Cursor,
+            Self::Devin | Self::Cascade => Agent::Windsurf,
+        }
+    }
+
+    fn hears(self, event: &Event) -> bool {
+        match event {
+            Event::Start { .. } | Event::Prompt(_) | Event::AfterTool { .. } => self != Self::Cascade,
+            Event::BeforeTool(_) => matches!(self, Self::Claude | Self::Codex | Self::Copilot),
+            // The listener is the model that writes the summary.
+            Event::BeforeCompact => self == Self::Claude,
+            Event::AfterCompact | Event::Stop | Event::End => false,
+        }
+    }
+}
+
+pub(super) fn parse(payload: &[u8]) -> Option<Value> {
+    let payload = payload.strip_prefix(b"\xef\xbb\xbf").unwrap_or(payload);
+    serde_json::from_slice(payload).or_else(|_| serde_json::from_str(&mend(&String::from_utf8_lossy(payload)))).ok()
+}
+
+/// Replaces the lone surrogates that JavaScript leaves when it cuts a string inside an emoji.
+fn mend(mut json: &str) -> String {
+    let unit = |json: &str| u16::from_str_radix(json.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let mut mended = String::with_capacity(json.len());
+    while let Some(at) = json.find('\\') {
+        mended.push_str(&json[..at]);
+        json = &json[at..];
+        let (kept, length) = match (unit(json), json.get(6..).and_then(unit)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => (&json[..12], 12),
+            (Some(0xd800..=0xdfff), _) => ("\u{fffd}", 6),
+            _ if json.starts_with("\\\\") => ("\\\\", 2),
+            _ => ("\\", 1),
+        };
+        mended.push_str(kept);
+        json = &json[length..];
+    }
+    mended + json
+}
+
+pub(super) fn event_name(payload: &Value) -> Option<&str> {
+    let named = text(payload, &["hook_event_name", "hookEventName", "agent_action_name"]);
+    if named.is_some() {
+        return named;
+    }
+    // Copilot's camel-case payloads name no event. Each is known by a key that no later row has.
+    payload.get("sessionId")?;
+    [
+        ("toolResult", "PostToolUse"),
+        ("toolName", if payload["error"].is_null() { "PreToolUse" } else { "PostToolUseFailure" }),
+        ("source", "SessionStart"),
+        ("prompt", "UserPromptSubmit"),
+        ("trigger", "PreCompact"),
+        ("stopReason", "Stop"),
+        ("reason", "SessionEnd"),
+    ]
+    .into_iter()
+    .find_map(|(key, name)| payload.get(key).map(|_| name))
+}
+
+fn event(dialect: Dialect, name: &str, payload: &Value) -> Option<Event> {
+    let after = |failure: bool| {
+        let actions = tools::actions(name, payload)?;
+        let shell = matches!(actions[..], [Action::Shell(_)]);
+        let (failed, output) = tools::outcome(dialect, payload, shell, failure);
+        Some(Event::AfterTool { actions, failed, output })
+    };
+    Some(match name.to_ascii_lowercase().as_str() {
+        "sessionstart" => Event::Start {
+            source: match text(payload, &["source"]) {
+                Some("resume" | "fork") => Source::Resume,
+                Some("compact") => Source::Compact,
+                _ => Source::Startup,
+            },
+        },
+        "userpromptsubmit" | "beforeagent" | "beforesubmitprompt" => {
+            Event::Prompt(typed(text(payload, &["prompt"])?).to_owned())
+        }
+        "pre_user_prompt" => Event::Prompt(text(&payload["tool_info"], &["user_prompt"])?.to_owned()),
+        "pretooluse" | "beforetool" | "pre_write_code" | "pre_run_command" => {
+            Event::BeforeTool(tools::actions(name, payload)?)
+        }
+        "posttooluse" | "aftertool" | "afterfileedit" | "post_write_code" | "post_run_command" => after(false)?,
+        "posttoolusefailure" => after(true)?,
+        // Gemini's `PreCompress` is left out: it fires before every request, compressing or not.
+        "precompact" => Event::BeforeCompact,
+        "postcompact" | "postcompaction" => Event::AfterCompact,
+        "stop" | "afteragent" => Event::Stop,
+        "sessionend" => Event::End,
+        _ => return None,
+    })
+}
+
+/// Gemini puts the start hook's context before the prompt, where it would match every record that it names.
+fn typed(mut prompt: &str) -> &str {
+    while let Some((_, rest)) =
+        prompt.strip_prefix("<hook_context>").and_then(|inner| inner.split_once("</hook_context>"))
+    {
+        prompt = rest.trim_start();
+    }
+    prompt
+}
+
+fn folder(dialect: Dialect, payload: &Value, env: Env) -> Option<String> {
+    let base =
+        filled(payload, &["cwd"]).or_else(|| payload["workspace_roots"][0].as_str()).map(str::to_owned).or_else(|| {
+            match dialect {
+                Dialect::Claude => env("CLAUDE_PROJECT_DIR"),
+                Dialect::Gemini => env("GEMINI_PROJECT_DIR"),
+                Dialect::Copilot => env("COPILOT_PROJECT_DIR"),
+                Dialect::Cursor => env("CURSOR_PROJECT_DIR"),
+                Dialect::Devin => env("DEVIN_PROJECT_DIR"),
+                Dialect::Codex | Dialect::Cascade => None,
+            }
+        });
+    // A shell tool can run its command somewhere else.
+    let input = field(payload, &["tool_input", "tool_info"]);
+    match filled(input, &["dir_path", "working_directory", "workdir", "cwd"]) {
+        Some(own) => Some(Path::new(&base.unwrap_or_default()).join(own).to_str()?.to_owned()),
+        None => base,
+    }
+}
+
+fn filled<'a>(object: &'a Value, keys: &[&str]) -> Option<&'a str> {
+    keys.iter().find_map(|key| object[key].as_str().filter(|text| !text.is_empty()))
+}

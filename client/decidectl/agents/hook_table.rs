@@ -1,0 +1,181 @@
+//! Which events each client is hooked on, and the table in its settings that says so.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::Agent;
+use super::jsonc::Json;
+use super::launch::{Launcher, is_hook};
+
+/// The layout of one client's hooks.
+#[derive(Debug, PartialEq)]
+pub(super) struct Table {
+    agent: Agent,
+    /// Where in the file the events are.
+    at: &'static [&'static str],
+    events: &'static [&'static str],
+    /// The tools that edit or run commands, so that reading a file starts no process.
+    matcher: Option<&'static str>,
+    /// Whether handlers come in groups, `{matcher, hooks: [...]}`.
+    grouped: bool,
+    /// Whether the file needs `"version": 1`.
+    versioned: bool,
+}
+
+pub(super) const CLAUDE: Table = Table {
+    agent: Agent::ClaudeCode,
+    at: &["hooks"],
+    events: &[
+        "SessionStart",
+        "UserPromptSubmit",
+        "PreToolUse",
+        "PostToolUse",
+        "PostToolUseFailure",
+        "PreCompact",
+        "Stop",
+        "SessionEnd",
+    ],
+    matcher: Some("Write|Edit|MultiEdit|NotebookEdit|Bash"),
+    grouped: true,
+    versioned: false,
+};
+
+// Each hook costs the user an approval, and nothing said at `PreCompact` reaches the model.
+pub(super) const CODEX: Table = Table {
+    agent: Agent::Codex,
+    events: &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"],
+    matcher: Some("Bash|apply_patch"),
+    ..CLAUDE
+};
+
+pub(super) const GEMINI: Table = Table {
+    agent: Agent::Gemini,
+    events: &["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"],
+    matcher: Some("^(write_file|replace|run_shell_command)$"),
+    ..CLAUDE
+};
+
+// Claude Code's spelling of the events is the one that both the CLI and VS Code accept.
+pub(super) const COPILOT: Table =
+    Table { agent: Agent::Copilot, matcher: None, grouped: false, versioned: true, ..CLAUDE };
+
+pub(super) const CURSOR: Table = Table {
+    agent: Agent::Cursor,
+    events: &["sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse", "preCompact", "stop", "sessionEnd"],
+    matcher: Some("Write|Delete|Shell"),
+    ..COPILOT
+};
+
+pub(super) const DEVIN_USER: Table = Table {
+    agent: Agent::Windsurf,
+    events: &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostCompaction", "Stop", "SessionEnd"],
+    matcher: None,
+    ..CLAUDE
+};
+
+pub(super) const DEVIN_PROJECT: Table = Table { at: &[], ..DEVIN_USER };
+
+pub(super) const CASCADE: Table = Table {
+    events: &["pre_write_code", "post_write_code", "pre_run_command", "post_run_command"],
+    grouped: false,
+    ..DEVIN_USER
+};
+
+/// One of our handlers in a file.
+pub(super) struct Handler {
+    event: String,
+    pub command: String,
+    /// Where the handler is.
+    path: Vec<String>,
+    /// What to remove with it: its group, when it is the only handler there.
+    entry: Vec<String>,
+}
+
+impl Table {
+    pub fn install(&self, text: &str, launcher: &Launcher) -> Result<String> {
+        let mut json = Json::new(text)?;
+        if self.versioned && json.get(&["version"]).is_null() {
+            json.set(&["version"], &json!(1))?;
+        }
+        for event in self.events {
+            let command = launcher.hook(self.agent, event);
+            match self.handlers(&json).iter().find(|handler| handler.event == *event) {
+                // In place, so that what the user has tuned stays, and so does the position that Codex approved.
+                Some(handler) => json.set(&[&keys(&handler.path)[..], &["command"]].concat(), &json!(command))?,
+                None => json.push(&[self.at, &[event]].concat(), &self.entry(event, command))?,
+            }
+        }
+        Ok(json.text)
+    }
+
+    pub fn uninstall(&self, text: &str) -> Result<String> {
+        let mut json = Json::new(text)?;
+        if self.handlers(&json).is_empty() {
+            return Ok(text.to_owned());
+        }
+        while let Some(handler) = self.handlers(&json).pop() {
+            json.remove(&keys(&handler.entry))?;
+        }
+        if self.versioned && json.get(&[]) == json!({"version": 1}) {
+            json.remove(&["version"])?;
+        }
+        Ok(json.text)
+    }
+
+    /// The events that `found` leaves without a hook.
+    pub fn missing(&self, found: &[Handler]) -> Vec<&'static str> {
+        let hooked = |event: &str| found.iter().any(|handler| handler.event == event);
+        self.events.iter().copied().filter(|event| !hooked(event)).collect()
+    }
+
+    pub fn handlers(&self, json: &Json) -> Vec<Handler> {
+        let mut found = Vec::new();
+        let table = json.get(self.at);
+        for (event, entries) in table.as_object().into_iter().flatten() {
+            for (index, entry) in entries.as_array().into_iter().flatten().enumerate() {
+                let at = self.at.iter().map(|key| key.to_string());
+                let at: Vec<_> = at.chain([event.clone(), index.to_string()]).collect();
+                let group = entry["hooks"].as_array();
+                let handlers = group.map_or(std::slice::from_ref(entry), Vec::as_slice);
+                for (index, handler) in handlers.iter().enumerate() {
+                    let Some(command) = handler["command"].as_str().filter(|command| is_hook(command)) else {
+                        continue;
+                    };
+                    let mut path = at.clone();
+                    if group.is_some() {
+                        path.extend(["hooks".into(), index.to_string()]);
+                    }
+                    found.push(Handler {
+                        event: event.clone(),
+                        command: command.to_owned(),
+                        entry: if handlers.len() == 1 { at.clone() } else { path.clone() },
+                        path,
+                    });
+                }
+            }
+        }
+        found
+    }
+
+    fn entry(&self, event: &str, command: String) -> Value {
+        // The hook keeps its own, shorter deadline. Three seconds is the most that Codex allows at a session's end.
+        let seconds = if event == "SessionEnd" { 3 } else { 5 };
+        let handler = match self.agent {
+            Agent::Gemini => {
+                json!({"name": "decide", "type": "command", "command": command, "timeout": seconds * 1000})
+            }
+            Agent::Cursor => json!({"command": command, "timeout": seconds}),
+            Agent::Windsurf if !self.grouped => json!({"command": command, "show_output": event.starts_with("pre_")}),
+            _ => json!({"type": "command", "command": command, "timeout": seconds}),
+        };
+        let mut entry = if self.grouped { json!({"hooks": [handler]}) } else { handler };
+        if let Some(matcher) = self.matcher.filter(|_| event.contains("Tool")) {
+            entry["matcher"] = json!(matcher);
+        }
+        entry
+    }
+}
+
+fn keys(path: &[String]) -> Vec<&str> {
+    path.iter().map(String::as_str).collect()
+}

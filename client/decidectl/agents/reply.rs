@@ -1,0 +1,87 @@
+//! Writes an answer in the dialect of the client that asked.
+
+use serde_json::{Value, json};
+
+use super::Agent;
+use super::hook::{self, Dialect, Event, Hook};
+
+/// What Decide has to say to an event.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Nothing,
+    Context(String),
+    Deny(String),
+}
+
+/// What the hook prints, and its exit code.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Reply {
+    pub stdout: String,
+    pub stderr: String,
+    pub code: u8,
+}
+
+impl Hook {
+    /// Only a tool that has yet to run can be denied. At any other event a denial is given as context.
+    pub fn reply(&self, answer: &Answer) -> Reply {
+        match answer {
+            Answer::Deny(reason) if matches!(self.event, Event::BeforeTool(_)) => self.deny(reason),
+            Answer::Context(text) | Answer::Deny(text) if self.hears && !text.is_empty() => self.context(text),
+            _ => silence(self.dialect, Some(&self.name)),
+        }
+    }
+
+    // Codex drops a whole reply that has one unknown key, so no client gets another's.
+    fn deny(&self, reason: &str) -> Reply {
+        print(match self.dialect {
+            Dialect::Claude | Dialect::Codex | Dialect::Copilot => json!({"hookSpecificOutput": {
+                "hookEventName": "PreToolUse",
+                "permissionDecision": "deny",
+                "permissionDecisionReason": reason,
+            }}),
+            Dialect::Gemini => json!({"decision": "deny", "reason": reason}),
+            // Cursor's CLI shows the model only `user_message`.
+            Dialect::Cursor => json!({"permission": "deny", "agent_message": reason, "user_message": reason}),
+            Dialect::Devin | Dialect::Cascade => {
+                return Reply { stdout: String::new(), stderr: format!("{reason}\n"), code: 2 };
+            }
+        })
+    }
+
+    fn context(&self, text: &str) -> Reply {
+        let nested = json!({"hookEventName": self.name, "additionalContext": text});
+        print(match (self.dialect, &self.event) {
+            // Claude Code refuses JSON here, and hands plain text to the summariser.
+            (_, Event::BeforeCompact) => return print(text),
+            (Dialect::Cursor, Event::Prompt(_)) => json!({"continue": true, "additional_context": text}),
+            (Dialect::Cursor, _) => json!({"additional_context": text}),
+            // VS Code reads the nested key; the CLI does so only before a tool.
+            (Dialect::Copilot, event) if !matches!(event, Event::BeforeTool(_)) => {
+                json!({"additionalContext": text, "hookSpecificOutput": nested})
+            }
+            _ => json!({"hookSpecificOutput": nested}),
+        })
+    }
+}
+
+/// The reply that lets the agent carry on, whatever the payload holds.
+pub fn allow(agent: Agent, payload: &[u8]) -> Reply {
+    let payload = hook::parse(payload).unwrap_or(Value::Null);
+    silence(Dialect::of(agent, &payload, &|_| None), hook::event_name(&payload))
+}
+
+/// An explicit allow can skip the user's approval, so only Cursor, where empty output can block, gets one.
+pub(super) fn silence(dialect: Dialect, event: Option<&str>) -> Reply {
+    if dialect != Dialect::Cursor {
+        return Reply::default();
+    }
+    print(match event.map(str::to_ascii_lowercase).as_deref() {
+        Some("pretooluse") | None => json!({"permission": "allow"}),
+        Some("beforesubmitprompt" | "userpromptsubmit") => json!({"continue": true}),
+        Some(_) => json!({}),
+    })
+}
+
+fn print(output: impl std::fmt::Display) -> Reply {
+    Reply { stdout: format!("{output}\n"), ..Reply::default() }
+}
