@@ -1,0 +1,31 @@
+//! Benchmarks, on real processes: `cargo bench [-- SECTION...]`. Each checks the answers that it times.
+//!
+//! They read real text from `../shared/data/recall`, or from the folder in `RECALL_DATA`.
+
+mod corpus;
+mod lookups;
+mod measure;
+#[path = "../tests/support/mod.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod support;
+
+use std::process::ExitCode;
+
+use crate::corpus::Large;
+use crate::measure::Report;
+
+type Section = fn(&Large, &mut Report);
+
+const SECTIONS: &[(&str, Section)] = &[("lookups", lookups::run)];
+
+fn main() -> ExitCode {
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let (large, mut report) = (Large::default(), Report::default());
+    for (name, run) in
+        SECTIONS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
+    {
+        println!("\n## {name}\n");
+        run(&large, &mut report);
+    }
+    if report.misses == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,78 @@
+//! Generates the protobuf types twice: for the library, and with the servers for the daemon.
+//!
+//! The library's copy is `#[non_exhaustive]`, so that a new field breaks no client. The daemon's is
+//! not, so that the compiler names every conversion that forgets one.
+
+use std::error::Error;
+use std::path::PathBuf;
+use std::{env, fs};
+
+use prost::Message;
+
+const FILES: [&str; 2] = ["decide/v1/memory.proto", "decide/v1/admin.proto"];
+
+/// The messages that `--json` prints.
+const PRINTED: [&str; 17] = [
+    "Attempt",
+    "BlameResponse",
+    "Changeset",
+    "Check",
+    "DaemonResponse",
+    "DoctorResponse",
+    "Hit",
+    "InitResponse",
+    "LinkProjectResponse",
+    "Project",
+    "Record",
+    "Revision",
+    "Setting",
+    "SettingsResponse",
+    "StatusResponse",
+    "Tags",
+    "WriteResponse",
+];
+
+/// Where the documented JSON differs from a message's own shape.
+const JSON_FIELDS: [(&str, &str); 14] = [
+    ("BlameResponse.text", "skip"),
+    ("StatusResponse.text", "skip"),
+    ("WriteResponse.text", "skip"),
+    ("Hit.record", "flatten"),
+    ("Record.metadata", r#"serialize_with = "optional_json""#),
+    ("Setting.value", r#"serialize_with = "json""#),
+    ("Revision.session", IF_PRESENT),
+    ("Revision.after", IF_PRESENT),
+    ("Revision.title", IF_PRESENT),
+    ("Revision.tags", IF_PRESENT),
+    ("Revision.priority", IF_PRESENT),
+    ("Revision.area", IF_PRESENT),
+    ("Revision.commit", IF_PRESENT),
+    ("Revision.supersedes", r#"skip_serializing_if = "Vec::is_empty""#),
+];
+const IF_PRESENT: &str = r#"skip_serializing_if = "Option::is_none""#;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=proto/decide");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let descriptors = protox::compile(FILES, ["proto"])?;
+    fs::write(out.join("descriptors.bin"), descriptors.encode_to_vec())?;
+
+    let copy = |name: &str| {
+        fs::create_dir_all(out.join(name))
+            .map(|()| tonic_prost_build::configure().build_client(false).btree_map(".").out_dir(out.join(name)))
+    };
+    copy("daemon")?.compile_fds(descriptors.clone())?;
+
+    let mut client = copy("client")?.build_server(false).type_attribute(".", "#[non_exhaustive]");
+    for name in PRINTED {
+        client = client.message_attribute(name, "#[derive(serde::Serialize)]");
+    }
+    for (field, option) in JSON_FIELDS {
+        client = client.field_attribute(field, format!("#[serde({option})]"));
+    }
+    client
+        .message_attribute("Tags", "#[serde(transparent)]")
+        .message_attribute("Revision", r#"#[serde(tag = "type", rename = "revision")]"#)
+        .compile_fds(descriptors)?;
+    Ok(())
+}

@@ -1,0 +1,59 @@
+//! Which method each request goes to, and what comes back.
+
+use crate::v1::*;
+
+mod sealed {
+    pub trait Method: prost::Message + Clone + 'static {
+        const PATH: &'static str;
+
+        /// Makes the request safe to send twice.
+        fn prepare(&mut self) {}
+    }
+}
+pub(crate) use sealed::Method;
+
+/// A request with one reply, for [`Client::call`](crate::Client::call).
+pub trait Unary: Method {
+    type Reply: prost::Message + Default + 'static;
+}
+
+/// A request with many replies, for [`Client::stream`](crate::Client::stream).
+pub trait Streaming: Method {
+    type Reply: prost::Message + Default + 'static;
+}
+
+macro_rules! methods {
+    ($($kind:ident $path:literal $request:ident -> $reply:ident $(, with $id:ident)?;)*) => {$(
+        impl Method for $request {
+            const PATH: &'static str = concat!("/decide.v1.", $path);
+
+            $(fn prepare(&mut self) {
+                self.$id.get_or_insert_with(crate::id::random);
+            })?
+        }
+
+        impl $kind for $request {
+            type Reply = $reply;
+        }
+    )*};
+}
+
+methods! {
+    Unary "Memory/Log" LogRequest -> WriteResponse, with id;
+    Unary "Memory/Revise" ReviseRequest -> WriteResponse, with id;
+    Unary "Memory/Show" ShowRequest -> ShowResponse;
+    Unary "Memory/Changesets" ChangesetsRequest -> ChangesetsResponse;
+    Unary "Memory/Search" SearchRequest -> SearchResponse;
+    Unary "Memory/PriorAttempts" PriorAttemptsRequest -> PriorAttemptsResponse;
+    Unary "Memory/Blame" BlameRequest -> BlameResponse;
+    Streaming "Memory/History" HistoryRequest -> HistoryResponse;
+    Streaming "Memory/Watch" WatchRequest -> WatchResponse;
+    Streaming "Memory/Export" ExportRequest -> ExportResponse;
+    Unary "Admin/Daemon" DaemonRequest -> DaemonResponse;
+    Unary "Admin/Status" StatusRequest -> StatusResponse;
+    Unary "Admin/Init" InitRequest -> InitResponse;
+    Unary "Admin/ListProjects" ListProjectsRequest -> ListProjectsResponse;
+    Unary "Admin/LinkProject" LinkProjectRequest -> LinkProjectResponse;
+    Unary "Admin/Settings" SettingsRequest -> SettingsResponse;
+    Unary "Admin/Doctor" DoctorRequest -> DoctorResponse;
+}

@@ -1,0 +1,61 @@
+use std::fmt::Write;
+use std::time::Duration;
+
+use anstyle::AnsiColor;
+use anyhow::Result;
+use decide::{Client, message, v1};
+
+use crate::context::Context;
+use crate::output::{Exit, paint, tame};
+
+/// Reading every page of a very large store takes a while.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+/// Check the daemon, the store and the settings; exits 1 if a check fails
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub async fn run(_: Args, context: &Context) -> Result<()> {
+    let mut checks = Vec::new();
+    if let Err(error) = ask_daemon(context, &mut checks).await {
+        let fix = error.downcast_ref().and_then(decide::Error::hint).map(Into::into);
+        checks.push(check(if checks.is_empty() { "daemon" } else { "project" }, "fail", format!("{error:#}"), fix));
+    }
+
+    let mut text = String::new();
+    for check in &checks {
+        let color = match check.status.as_str() {
+            "pass" => AnsiColor::Green,
+            "warn" => AnsiColor::Yellow,
+            _ => AnsiColor::Red,
+        };
+        writeln!(text, "{}  {:23} {}", paint(color.on_default(), &check.status), check.label, tame(&check.detail))?;
+        if let Some(fix) = &check.fix {
+            writeln!(text, "{:30}fix: {}", "", tame(fix))?;
+        }
+    }
+    let has_failed = checks.iter().any(|check| check.status == "fail");
+    context.print(&message!(v1::DoctorResponse { checks }), &text)?;
+    if has_failed { Err(Exit::Quietly(1).into()) } else { Ok(()) }
+}
+
+async fn ask_daemon(context: &Context, checks: &mut Vec<v1::Check>) -> Result<()> {
+    let daemon = context.call(v1::DaemonRequest::default()).await?;
+    let detail = format!("version {}, process {}, at {}", daemon.version, daemon.pid, daemon.socket);
+    checks.push(match env!("CARGO_PKG_VERSION") {
+        own if own == daemon.version => check("daemon", "pass", detail, None),
+        own => check(
+            "daemon",
+            "warn",
+            format!("{detail}; this program is {own}"),
+            Some("install one version of Decide".into()),
+        ),
+    });
+    let patient = Client::new(context.client()?.home().clone()).with_timeout(PATIENCE);
+    checks.extend(patient.call(message!(v1::DoctorRequest { caller: context.caller()? })).await?.checks);
+    Ok(())
+}
+
+fn check(label: &str, status: &str, detail: String, fix: Option<String>) -> v1::Check {
+    message!(v1::Check { label: label.into(), status: status.into(), detail, fix })
+}

@@ -1,0 +1,18 @@
+use anyhow::Result;
+use decide::{message, v1};
+
+use crate::context::Context;
+use crate::output::tame;
+
+/// Register the project and create its .decide/config.toml
+///
+/// A git repository works without this. Outside git, it makes this folder and those below it one project.
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub async fn run(_: Args, context: &Context) -> Result<()> {
+    let done = context.call(message!(v1::InitRequest { caller: context.caller()? })).await?;
+    let name = done.project.as_ref().map_or("", |project| &project.name);
+    let state = if done.created { "Created" } else { "Kept" };
+    context.print(&done, &tame(format_args!("The project {name} is ready. {state} {}.\n", done.config)))
+}

@@ -1,0 +1,77 @@
+//! What every command starts from.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use decide::{Client, Home, Unary, v1};
+use serde::Serialize;
+
+use crate::{Global, output};
+
+pub struct Context {
+    global: Global,
+    client: OnceCell<Client>,
+}
+
+impl Context {
+    pub fn new(global: Global) -> Context {
+        Context { global, client: OnceCell::new() }
+    }
+
+    pub fn json(&self) -> bool {
+        self.global.json
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.global.folder.as_deref().unwrap_or(Path::new("."))
+    }
+
+    /// A path from the command line, which is relative to `-C` as it is in git.
+    pub fn path(&self, path: &Path) -> PathBuf {
+        self.global.folder.as_ref().map_or_else(|| path.into(), |folder| folder.join(path))
+    }
+
+    pub fn client(&self) -> Result<&Client> {
+        let home = match self.client.get() {
+            Some(client) => return Ok(client),
+            None => Home::locate()?,
+        };
+        Ok(self.client.get_or_init(|| Client::new(home)))
+    }
+
+    pub async fn call<R: Unary>(&self, request: R) -> Result<R::Reply> {
+        Ok(self.client()?.call(request).await?)
+    }
+
+    /// The `caller` of a request.
+    pub fn caller(&self) -> Result<Option<v1::Caller>> {
+        let mut caller = decide::caller(self.folder())?;
+        caller.flags = self.global.settings.iter().cloned().collect();
+        caller.set_render(match self.json() {
+            true => v1::Render::Unspecified,
+            false if output::has_color() => v1::Render::Color,
+            false => v1::Render::Plain,
+        });
+        Ok(Some(caller))
+    }
+
+    /// Prints a result: `value` with `--json`, and otherwise the daemon's `text`.
+    pub fn print(&self, value: &impl Serialize, text: &str) -> Result<()> {
+        if self.json() { output::json(value) } else { output::text(text) }
+    }
+
+    /// The same for a list. An empty one is no error, but a person is told.
+    pub fn print_list(&self, items: &[impl Serialize], text: &str, if_empty: &str) -> Result<()> {
+        if items.is_empty() && !self.json() {
+            output::note(if_empty);
+        }
+        self.print(&items, text)
+    }
+
+    pub fn print_written(&self, written: &v1::WriteResponse) -> Result<()> {
+        self.print(written, &written.text)?;
+        written.warnings.iter().filter(|_| !self.json()).for_each(|warning| output::warn(warning));
+        Ok(())
+    }
+}

@@ -1,0 +1,56 @@
+//! `decidectl`: Decide at the terminal. It turns arguments into requests, and prints the replies.
+
+mod args;
+mod commands;
+mod context;
+mod output;
+#[cfg(test)]
+mod reference;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Command;
+use crate::context::Context;
+
+/// Decision memory for coding agents: why things were chosen, what was rejected, and what would change the verdict
+#[derive(Parser)]
+#[command(name = "decidectl", version)]
+struct Cli {
+    #[command(flatten)]
+    global: Global,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+struct Global {
+    /// Run as if started in DIR
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    folder: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    json: bool,
+    /// Override a setting for this command
+    #[arg(long = "set", global = true, value_name = "KEY=VALUE", value_parser = setting)]
+    settings: Vec<(String, String)>,
+}
+
+fn setting(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(key, value)| (key.trim().into(), value.into())).ok_or("write it as KEY=VALUE")
+}
+
+fn main() -> ExitCode {
+    let Cli { global, command } = Cli::parse();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let outcome = runtime.map_err(Into::into).and_then(|runtime| {
+        let outcome = runtime.block_on(command.run(&Context::new(global)));
+        // A hook that has run out of time does not wait for the daemon that it was starting.
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.map_or_else(|error| output::report(&error), |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,121 @@
+//! Manners at the terminal: results on stdout, messages on stderr, and an exit code that says which.
+
+use std::fmt::{Display, Write as _};
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result};
+use decide::ErrorKind;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+
+/// An ending other than a plain error.
+#[derive(Debug, thiserror::Error)]
+pub enum Exit {
+    /// Nothing more to say: the result is printed, or its reader has gone.
+    #[error("exit {0}")]
+    Quietly(u8),
+    #[error("{0}")]
+    Usage(String),
+}
+
+pub fn has_color() -> bool {
+    AutoStream::choice(&io::stdout()) != ColorChoice::Never
+}
+
+/// `text` in `style`, if stdout shows colours.
+pub fn paint(style: Style, text: impl Display) -> String {
+    if has_color() { format!("{style}{text}{style:#}") } else { text.to_string() }
+}
+
+/// Text from a file or a folder's name, with what a terminal would act on spelled out.
+pub fn tame(text: impl Display) -> String {
+    let mut tame = String::new();
+    for c in text.to_string().chars() {
+        if c.is_control() && c != '\n' && c != '\t' { tame.extend(c.escape_unicode()) } else { tame.push(c) }
+    }
+    tame
+}
+
+pub fn text(text: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(Exit::Quietly(0).into()),
+        written => written.context("cannot write the output"),
+    }
+}
+
+/// Prints JSON text. JSON may leave DEL and the C1 controls unescaped, but a terminal acts on them.
+pub fn json_text(json: &str) -> Result<()> {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        if ('\u{7f}'..='\u{9f}').contains(&c) { write!(escaped, "\\u{:04x}", u32::from(c))? } else { escaped.push(c) }
+    }
+    text(&escaped)
+}
+
+pub fn json(value: &impl Serialize) -> Result<()> {
+    json_text(&(serde_json::to_string_pretty(value)? + "\n"))
+}
+
+fn message(label: &str, color: AnsiColor, text: &str) {
+    let style = color.on_default().bold();
+    writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", tame(text)).ok();
+}
+
+pub fn note(text: &str) {
+    writeln!(io::stderr(), "{}", tame(text)).ok();
+}
+
+pub fn warn(text: &str) {
+    message("warning", AnsiColor::Yellow, text);
+}
+
+pub fn error(text: &str) {
+    message("error", AnsiColor::Red, text);
+}
+
+pub fn report(failure: &anyhow::Error) -> ExitCode {
+    let from_daemon = failure.downcast_ref::<decide::Error>();
+    let code = match (failure.downcast_ref(), from_daemon.map(decide::Error::kind)) {
+        (Some(Exit::Quietly(code)), _) => return ExitCode::from(*code),
+        (Some(Exit::Usage(_)), _) | (_, Some(ErrorKind::Invalid)) => 2,
+        _ => 1,
+    };
+    error(&format!("{failure:#}"));
+    if let Some(hint) = from_daemon.and_then(decide::Error::hint) {
+        message("hint", AnsiColor::Cyan, hint);
+    }
+    ExitCode::from(code)
+}
+
+/// A bar on a terminal's stderr, which appears only once the work has turned out to be long.
+pub struct Progress {
+    bar: ProgressBar,
+    shows_at: Option<Instant>,
+}
+
+impl Progress {
+    /// `counts` is a template for indicatif.
+    pub fn new(action: &str, counts: &str) -> Result<Progress> {
+        let style = ProgressStyle::with_template(&format!("{action} {{wide_bar}} {counts}"))?;
+        let bar = ProgressBar::hidden().with_style(style).with_finish(ProgressFinish::AndClear);
+        Ok(Progress { bar, shows_at: Some(Instant::now() + Duration::from_millis(300)) })
+    }
+
+    pub fn set(&mut self, done: u64, total: Option<u64>) {
+        if self.shows_at.take_if(|at| *at <= Instant::now()).is_some() {
+            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        total.inspect(|&total| self.bar.set_length(total));
+        self.bar.set_position(done);
+    }
+
+    /// Takes the bar off the screen while `print` runs.
+    pub fn above<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.bar.suspend(print)
+    }
+}

@@ -1,0 +1,239 @@
+//! The native format: an entry per line, as JSON.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value};
+
+use crate::fault::{Fault, Result};
+use crate::memory::gate::{list, parsed};
+use crate::memory::{Draft, Effect, Entity, Entry, Flag, Id, RecordType, Revision, Status, Time};
+use crate::service::{Context, Scanned};
+
+/// A record goes out as it was written, since its revisions follow, but with the status that they give it.
+pub fn write(Scanned { logged, known }: &Scanned, out: &mut Vec<u8>) -> Result<()> {
+    let line = match &logged.entry {
+        Entry::Revision(revision) => serde_json::to_value(revision),
+        Entry::Record(record) => serde_json::to_value(record).map(|mut line| {
+            line["global"] = logged.global.into();
+            line["status"] = known.as_ref().map_or(Status::Active, |known| known.status).as_str().into();
+            line["superseded_by"] = known.iter().flat_map(|known| &known.superseded_by).map(Id::as_str).collect();
+            line
+        }),
+    };
+    serde_json::to_writer(&mut *out, &line.map_err(Fault::failed)?).map_err(Fault::failed)?;
+    out.push(b'\n');
+    Ok(())
+}
+
+/// A line that has passed the gate.
+pub struct Line {
+    pub entry: Entry,
+    pub has_time: bool,
+    /// What the line says of a record's status, which may be all there is to say it.
+    pub status: Status,
+    pub superseded_by: Vec<Id>,
+    pub warnings: Vec<String>,
+}
+
+pub struct Parser<'a> {
+    context: &'a Context,
+    global: bool,
+    /// How often each line without an id has come, by a hash of its content.
+    occurrences: HashMap<Id, u32>,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(context: &'a Context, global: bool) -> Parser<'a> {
+        Parser { context, global, occurrences: HashMap::new() }
+    }
+
+    pub fn parse(&mut self, text: &str) -> Result<Line> {
+        let mut fields = match serde_json::from_str(text) {
+            Ok(Value::Object(fields)) => Fields(fields),
+            Ok(_) => return Err(Fault::invalid("this is not a JSON object").hint("put one object on each line")),
+            Err(error) => {
+                let reason = error.to_string();
+                let reason = reason.split(" at line ").next().unwrap_or_default();
+                return Err(Fault::invalid(format!("invalid JSON at column {}: {reason}", error.column())));
+            }
+        };
+        fields.take("seq");
+        let id = match parsed("id", fields.text("id")?)? {
+            Some(id) => id,
+            None => self.derive_id(&fields),
+        };
+        if fields.flag("global")? && !self.global {
+            return Err(Fault::invalid("this is a global record").hint("import it with --global"));
+        }
+        let kind = fields.required("type")?;
+        let entity = self.entity(&fields.required("entity")?)?;
+        let created_at: Option<Time> = parsed("created_at", fields.text("created_at")?)?;
+        let time = created_at.unwrap_or(Time::MIN);
+        let status = parsed("status", fields.text("status")?)?.unwrap_or(Status::Active);
+        let superseded_by = list("superseded_by", fields.list("superseded_by")?)?;
+
+        let mut gate = self.context.settings.write_gate();
+        let entry = if kind.trim().eq_ignore_ascii_case("revision") {
+            let revision = fields.revision(id, entity, time)?;
+            if let Some(name) = fields.0.keys().next() {
+                gate.warnings.push(format!("a revision has no field {name:?}, so it is left out"));
+            }
+            Entry::Revision(gate.revision(revision)?)
+        } else {
+            let flags: Vec<Flag> = list("flags", fields.list("flags")?)?;
+            // A line that says it has no area keeps none, so that an export comes back as it was.
+            let area = if fields.name_of("area").is_some() {
+                fields.text("area")?
+            } else {
+                self.context.settings.area_of(&entity)
+            };
+            let also = fields
+                .list("also")?
+                .iter()
+                .filter(|name| !name.trim().is_empty())
+                .map(|name| Ok(self.entity(name)?.to_string()))
+                .collect::<Result<_>>()?;
+            let mut record =
+                gate.record(Draft { kind, entity: entity.to_string(), also, area, ..fields.draft()? }, id, time)?;
+            record.flags.extend(flags.into_iter().filter(|flag| flag.is_stored()));
+            record.flags.sort();
+            record.flags.dedup();
+            Entry::Record(record)
+        };
+        Ok(Line { entry, has_time: created_at.is_some(), status, superseded_by, warnings: gate.warnings })
+    }
+
+    /// A file's names do not depend on the folder that it is imported from.
+    fn entity(&self, text: &str) -> Result<Entity> {
+        if text.starts_with('/') { self.context.checkout.entity(text) } else { text.parse() }
+    }
+
+    /// The same for the same content in any order of keys, and different for each repeat of it.
+    fn derive_id(&mut self, fields: &Fields) -> Id {
+        let mut content: Value = fields
+            .0
+            .iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(name, value)| (name.to_lowercase(), value.clone()))
+            .collect();
+        content.sort_all_objects();
+        let hash = Id::derived(&[&content.to_string()]);
+        let occurrence = self.occurrences.entry(hash.clone()).and_modify(|count| *count += 1).or_insert(1);
+        // Entries of one time take effect by id, and lines that give only a date share one. The likely order wins.
+        let rank = match content["type"].as_str().and_then(|kind| kind.parse::<RecordType>().ok()) {
+            Some(kind) if kind.effect() == Effect::Addition => 1,
+            Some(RecordType::Supersede) | None => 9,
+            Some(kind) if kind.closes() => 7,
+            Some(_) => 4,
+        };
+        Id::derived(&[hash.as_str(), &occurrence.to_string()]).ranked(rank)
+    }
+}
+
+/// A line's fields that are not yet taken.
+struct Fields(Map<String, Value>);
+
+impl Fields {
+    fn name_of(&self, name: &str) -> Option<&String> {
+        self.0
+            .keys()
+            .find(|key| *key == name)
+            .or_else(|| self.0.keys().find(|key| key.trim().eq_ignore_ascii_case(name)))
+    }
+
+    fn take(&mut self, name: &str) -> Option<Value> {
+        let name = self.name_of(name)?.clone();
+        self.0.shift_remove(&name).filter(|value| !value.is_null())
+    }
+
+    fn text(&mut self, name: &str) -> Result<Option<String>> {
+        self.take(name).map(|value| scalar(name, value)).transpose()
+    }
+
+    fn required(&mut self, name: &str) -> Result<String> {
+        self.text(name)?
+            .ok_or_else(|| Fault::invalid(format!("{name} is missing")).hint("each line needs a type and an entity"))
+    }
+
+    /// A single value counts as a list of one.
+    fn list(&mut self, name: &str) -> Result<Vec<String>> {
+        match self.take(name) {
+            Some(Value::Array(items)) => items.into_iter().map(|item| scalar(name, item)).collect(),
+            single => single.into_iter().map(|item| scalar(name, item)).collect(),
+        }
+    }
+
+    fn flag(&mut self, name: &str) -> Result<bool> {
+        let value = self.take(name).map_or(Some(false), |value| value.as_bool());
+        value.ok_or_else(|| Fault::invalid(format!("{name} must be true or false")))
+    }
+
+    /// Takes all that is left: fields that a record does not have go under `metadata`.
+    fn draft(&mut self) -> Result<Draft> {
+        let mut draft = Draft {
+            entity_type: self.text("entity_type")?,
+            title: self.text("title")?,
+            reasoning: self.text("reasoning")?,
+            diff: self.text("diff")?,
+            key: self.text("key")?,
+            value: self.text("value")?,
+            renamed_from: self.text("renamed_from")?,
+            constraint: self.text("constraint")?,
+            stale_when: self.text("stale_when")?,
+            expires_when: self.text("expires_when")?,
+            revisit_after: self.text("revisit_after")?,
+            priority: self.text("priority")?,
+            tags: self.list("tags")?,
+            changeset: self.text("changeset")?,
+            related: self.list("related")?,
+            supersedes: self.list("supersedes")?,
+            metadata: self.take("metadata"),
+            agent: self.text("agent")?,
+            session: self.text("session")?,
+            commit: self.text("commit")?,
+            branch: self.text("branch")?,
+            private: self.flag("private")?,
+            ..Draft::default()
+        };
+        if let Value::Object(metadata) = draft.metadata.get_or_insert_with(|| Map::new().into()) {
+            for (mut name, value) in std::mem::take(&mut self.0).into_iter().filter(|(_, value)| !value.is_null()) {
+                while metadata.contains_key(&name) {
+                    name.push('_');
+                }
+                metadata.insert(name, value);
+            }
+        }
+        Ok(draft)
+    }
+
+    fn revision(&mut self, id: Id, entity: Entity, created_at: Time) -> Result<Revision> {
+        let has_tags = self.name_of("tags").is_some_and(|name| !self.0[name].is_null());
+        let missing =
+            |name: &str| Fault::invalid(format!("{name} is missing")).hint("a revision needs an action and a target");
+        Ok(Revision {
+            id,
+            action: parsed("action", self.text("action")?)?.ok_or_else(|| missing("action"))?,
+            target: parsed("target", self.text("target")?)?.ok_or_else(|| missing("target"))?,
+            entity,
+            reasoning: self.text("reasoning")?,
+            agent: self.text("agent")?,
+            created_at,
+            session: self.text("session")?,
+            after: parsed("after", self.text("after")?)?,
+            title: self.text("title")?,
+            tags: Some(self.list("tags")?).filter(|_| has_tags),
+            priority: parsed("priority", self.text("priority")?)?,
+            area: self.text("area")?,
+            supersedes: list("supersedes", self.list("supersedes")?)?,
+            commit: self.text("commit")?,
+        })
+    }
+}
+
+fn scalar(name: &str, value: Value) -> Result<String> {
+    match value {
+        Value::String(text) => Ok(text),
+        Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
+        _ => Err(Fault::invalid(format!("{name} must be text"))),
+    }
+}

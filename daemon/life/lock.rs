@@ -1,0 +1,86 @@
+//! Becoming the one daemon of a home, and the one owner of its store.
+
+use std::fs::File;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use decide::Home;
+use rustix::fs::FlockOperation;
+use rustix::io::Errno;
+
+use self::owner::{Build, LOCK_FILE};
+use crate::fault::{Fault, Result};
+
+#[path = "../../proto/owner.rs"]
+mod owner;
+
+/// How long to wait for a holder that is starting or stopping.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// Held until the process ends. Nothing else here may open its file: closing any descriptor of it unlocks it.
+pub struct Lock {
+    file: File,
+    path: PathBuf,
+}
+
+impl Lock {
+    /// `None` when a daemon that is no older is serving already.
+    pub fn take(home: &Home) -> Result<Option<Lock>> {
+        let lock = Lock::open(home.folder().join(LOCK_FILE))?;
+        let build = env::current_exe().ok().and_then(|program| Build::of(&program));
+        let taken = lock.wait(|| match build.and_then(|build| build.outdates(&lock.file)) {
+            Some(older) => !owner::evict(&lock.file, older),
+            None => UnixStream::connect(home.socket()).is_ok(),
+        })?;
+        if let (true, Some(Build { version: [major, minor, patch], modified })) = (taken, build) {
+            let text = format!("{} {major}.{minor}.{patch} {modified}", std::process::id());
+            // One write of a fixed length, so that no reader sees half of it. A full disk only costs the handover.
+            lock.file.write_all_at(format!("{text:63}\n").as_bytes(), 0).ok();
+        }
+        Ok(taken.then_some(lock))
+    }
+
+    /// Two homes can name one store, and a home can be deleted under its daemon.
+    pub fn take_store(folder: &Path) -> Result<Lock> {
+        let lock = Lock::open(folder.join("store.lock"))?;
+        lock.wait(|| false)?;
+        Ok(lock)
+    }
+
+    fn open(path: PathBuf) -> Result<Lock> {
+        let file = File::options().read(true).write(true).create(true).truncate(false).open(&path);
+        Ok(Lock { file: file.map_err(Fault::io("open", &path))?, path })
+    }
+
+    /// Takes the lock, unless `give_way` says to leave it with its holder.
+    fn wait(&self, give_way: impl Fn() -> bool) -> Result<bool> {
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            match rustix::fs::fcntl_lock(&self.file, FlockOperation::NonBlockingLockExclusive) {
+                Ok(()) => return Ok(true),
+                Err(Errno::AGAIN | Errno::ACCESS) if give_way() => return Ok(false),
+                Err(Errno::AGAIN | Errno::ACCESS) if Instant::now() < deadline => {
+                    thread::sleep(Duration::from_millis(5))
+                }
+                Err(Errno::AGAIN | Errno::ACCESS) => {
+                    let pid = owner::holder(&self.file).and_then(|held| held.pid).map_or(0, |pid| pid.as_raw_pid());
+                    return Err(Fault::refused(format!(
+                        "process {pid} holds {} but does not serve",
+                        self.path.display()
+                    ))
+                    .hint("if it is upgrading a large store, wait; otherwise run `decidectl daemon restart`"));
+                }
+                Err(error) => return Err(Fault::io("lock", &self.path)(error.into())),
+            }
+        }
+    }
+
+    /// Whether the file that is locked is still the one that other processes find.
+    pub fn is_in_place(&self) -> bool {
+        let both = self.path.metadata().ok().zip(self.file.metadata().ok());
+        both.is_some_and(|(found, held)| (found.dev(), found.ino()) == (held.dev(), held.ino()))
+    }
+}

@@ -1,0 +1,134 @@
+//! The daemon's life, from taking the lock to letting it go.
+
+mod detach;
+mod lock;
+mod log;
+mod places;
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fs, thread};
+
+use decide::Home;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use tokio::net::UnixListener;
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio_util::sync::CancellationToken;
+
+use self::lock::Lock;
+use self::places::Places;
+use crate::fault::{Fault, Result};
+use crate::repo::{Projects, Watcher};
+use crate::rpc;
+use crate::service::Daemon;
+use crate::settings::SettingsFiles;
+use crate::store::{Store, StoreFile};
+
+/// How long open calls get to finish. A client that has stopped reading would hold on for ever.
+const GRACE: Duration = Duration::from_millis(700);
+
+/// When a stopping daemon exits whatever it is doing. All that it acknowledged is on disk by then.
+const LAST_CALL: Duration = Duration::from_millis(1800);
+
+pub fn run(background: bool) -> Result<()> {
+    let home = Home::locate().map_err(|error| Fault::failed(&error).hint(error.hint().unwrap_or_default()))?;
+    if background {
+        detach::detach()?;
+    }
+    detach::reset_limits();
+    places::make_private(home.folder())?;
+    let Some(lock) = Lock::take(&home)? else {
+        let running = Fault::refused("a daemon is already running").hint("stop it first: `decidectl daemon stop`");
+        return if background { Ok(()) } else { Err(running) };
+    };
+    log::start(&home.log(), !background)?;
+    let places = Places::find(&home)?;
+    let _store_lock = Lock::take_store(&places.data)?;
+
+    let workers = thread::available_parallelism().map_or(2, usize::from).clamp(2, 4);
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(workers).enable_all().build();
+    let runtime = runtime.map_err(|error| Fault::failed(format!("cannot start threads: {error}")))?;
+    let served = runtime.block_on(serve(&home, &lock, places, background));
+    runtime.shutdown_background();
+    served
+}
+
+async fn serve(home: &Home, lock: &Lock, places: Places, background: bool) -> Result<()> {
+    let store = Store::open(StoreFile::in_folder(&places.data)).await?;
+    let stop = CancellationToken::new();
+    stop_on_signal(stop.clone())?;
+    let (watcher, changes) = Watcher::start();
+    let socket = home.socket();
+    let listener = listen(&socket)?;
+    for folder in [Some(home.folder()), socket.parent()].into_iter().flatten() {
+        watcher.watch(folder);
+    }
+    let daemon = Arc::new(Daemon {
+        store,
+        projects: Projects::default(),
+        settings: SettingsFiles::new(places.config, watcher.clone()),
+        watcher,
+        socket: socket.clone(),
+        stop: stop.clone(),
+    });
+    tracing::info!(
+        pid = std::process::id(),
+        version = env!("CARGO_PKG_VERSION"),
+        "serving {}",
+        daemon.store.path().display()
+    );
+    if background {
+        detach::announce_ready();
+    }
+
+    let served = tokio::select! {
+        served = rpc::serve(daemon.clone(), listener) => served,
+        () = follow_changes(&daemon, lock, changes) => Ok(()),
+    };
+    if lock.is_in_place() {
+        fs::remove_file(&socket).ok();
+    }
+    daemon.store.close().await;
+    tracing::info!("stopped");
+    served
+}
+
+/// Acts on changed files until the daemon is to stop, and then waits out the grace period.
+async fn follow_changes(daemon: &Daemon, lock: &Lock, mut changes: UnboundedReceiver<PathBuf>) {
+    let follow = async {
+        while let Some(path) = changes.recv().await {
+            daemon.settings.reload(&path);
+            // No client can reach this daemon any more, and it would keep the next one from starting.
+            if !daemon.socket.exists() || !lock.is_in_place() {
+                tracing::warn!("stopping, since the socket or the lock file was removed");
+                daemon.stop.cancel();
+            }
+        }
+    };
+    daemon.stop.run_until_cancelled(follow).await;
+    daemon.stop.cancelled().await;
+    tokio::time::sleep(GRACE).await;
+}
+
+/// Only the lock's holder gets here, so a socket that is in the way is a dead daemon's.
+fn listen(socket: &Path) -> Result<UnixListener> {
+    socket.parent().map(places::make_private).transpose()?;
+    fs::remove_file(socket).ok();
+    let listener = UnixListener::bind(socket).map_err(Fault::io("listen on", socket))?;
+    fs::set_permissions(socket, fs::Permissions::from_mode(0o600)).map_err(Fault::io("restrict", socket))?;
+    Ok(listener)
+}
+
+fn stop_on_signal(stop: CancellationToken) -> Result<()> {
+    let signals = signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP]);
+    let mut signals = signals.map_err(|error| Fault::failed(format!("cannot handle signals: {error}")))?;
+    thread::spawn(move || {
+        signals.forever().next();
+        stop.cancel();
+        thread::sleep(LAST_CALL);
+        std::process::exit(0);
+    });
+    Ok(())
+}

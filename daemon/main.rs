@@ -1,0 +1,52 @@
+//! `decided`: the per-user daemon that owns the store and holds every rule.
+
+mod exchange;
+mod fault;
+mod life;
+mod memory;
+mod recall;
+mod repo;
+mod rpc;
+mod service;
+mod settings;
+mod store;
+mod text;
+
+use std::process::ExitCode;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use clap::Parser;
+
+use crate::memory::Time;
+
+/// Decide's daemon. Clients start it when they need it; run it yourself only under a service manager.
+#[derive(Parser)]
+#[command(name = "decided", version)]
+struct Args {
+    /// Detach, and close stderr once a daemon is ready or after saying why none can be
+    #[arg(long)]
+    background: bool,
+}
+
+fn main() -> ExitCode {
+    match life::run(Args::parse().background) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(fault) => {
+            tracing::error!("{}", fault.line());
+            eprintln!("error: {fault}");
+            if let Some(hint) = fault.hint {
+                eprintln!("hint: {hint}");
+            }
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn now() -> Time {
+    Time::from_micros(jiff::Timestamp::now().as_microsecond())
+}
+
+/// A panic in one request must not poison the next, and every lock here guards only a cache or a list.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

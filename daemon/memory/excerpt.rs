@@ -1,0 +1,187 @@
+//! Replays entries into records as they stand.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::order::{Place, in_effect_order};
+use super::{Action, Entry, Id, Record, Revision, Status, Time};
+
+/// An entry with its place in this machine's log.
+#[derive(Clone, Debug)]
+pub struct Logged {
+    pub seq: u64,
+    pub global: bool,
+    pub entry: Entry,
+}
+
+impl Logged {
+    fn place(&self) -> Place<'_> {
+        let after = if let Entry::Revision(revision) = &self.entry { revision.after.as_ref() } else { None };
+        Place {
+            key: (self.entry.created_at(), self.entry.id(), self.global),
+            follows: self.entry.revises().chain(after).collect(),
+        }
+    }
+}
+
+/// A record with everything that was later said about it.
+#[derive(Clone, Debug)]
+pub struct Known {
+    pub seq: u64,
+    pub global: bool,
+    /// With its revisions applied.
+    pub record: Record,
+    pub status: Status,
+    pub superseded_by: Vec<Id>,
+    /// In the order in which they take effect, each with its `seq`.
+    pub revisions: Vec<(u64, Revision)>,
+}
+
+impl Known {
+    /// A record that nothing has been said about.
+    pub fn new(seq: u64, global: bool, record: Record) -> Known {
+        Known { seq, global, record, status: Status::Active, superseded_by: Vec::new(), revisions: Vec::new() }
+    }
+
+    /// Whether `id` is the record's own, or that of one of its revisions.
+    pub fn has_entry(&self, id: &Id) -> bool {
+        self.record.id == *id || self.revisions.iter().any(|(_, revision)| revision.id == *id)
+    }
+
+    pub fn in_effect_order(records: Vec<Arc<Known>>) -> Vec<Arc<Known>> {
+        in_effect_order(records, |known| Place {
+            key: (known.record.created_at, &known.record.id, known.global),
+            follows: known.record.supersedes.iter().collect(),
+        })
+    }
+
+    /// The revision that resolved it, while that is its status.
+    pub fn resolution(&self) -> Option<&Revision> {
+        let mut revisions = self.revisions.iter().rev().map(|(_, revision)| revision);
+        revisions.find(|revision| revision.action == Action::Resolve).filter(|_| self.status == Status::Resolved)
+    }
+
+    fn revise(&mut self, seq: u64, revision: Revision) {
+        revision.apply(&mut self.record);
+        self.status = match (revision.action, self.status) {
+            (Action::Resolve, Status::Active) => Status::Resolved,
+            (Action::Forget, _) => Status::Forgotten,
+            (Action::Reactivate, _) => Status::Active,
+            (_, status) => status,
+        };
+        self.revisions.push((seq, revision));
+    }
+}
+
+/// What took a verdict out of force.
+#[derive(Clone, Debug)]
+pub enum Lift {
+    Superseded(Arc<Known>),
+    Resolved(Box<Revision>),
+}
+
+impl Lift {
+    pub fn at(&self) -> Time {
+        match self {
+            Lift::Superseded(by) => by.record.created_at,
+            Lift::Resolved(revision) => revision.created_at,
+        }
+    }
+}
+
+/// Some records of a project. It must be given every entry that revises or supersedes one of them.
+#[derive(Debug, Default)]
+pub struct Excerpt {
+    records: Vec<Arc<Known>>,
+    /// Places in `records`: the project's ids, then the global ones.
+    places: [HashMap<Id, usize>; 2],
+}
+
+impl Excerpt {
+    /// Gives the same result for the same entries, in whatever order they arrived.
+    pub fn replay(entries: Vec<Logged>) -> Excerpt {
+        let mut records = Vec::new();
+        let mut revisions = Vec::new();
+        let mut places: [HashMap<Id, usize>; 2] = Default::default();
+        for Logged { seq, global, entry } in in_effect_order(entries, Logged::place) {
+            match entry {
+                Entry::Record(record) => {
+                    places[usize::from(global)].insert(record.id.clone(), records.len());
+                    records.push(Known::new(seq, global, record));
+                }
+                Entry::Revision(revision) => revisions.push((seq, global, revision)),
+            }
+        }
+        for (seq, global, revision) in revisions {
+            if let Some(&target) = places[usize::from(global)].get(&revision.target) {
+                records[target].revise(seq, revision);
+            }
+        }
+        // A forgotten record counts for nothing, so what it superseded stands again.
+        let mut successions = Vec::new();
+        for known in records.iter().filter(|known| known.status != Status::Forgotten) {
+            let earlier = known.record.supersedes.iter().filter_map(|id| places[usize::from(known.global)].get(id));
+            successions.extend(earlier.map(|&place| (place, known.record.id.clone())));
+        }
+        for (place, successor) in successions {
+            let known = &mut records[place];
+            known.superseded_by.push(successor);
+            if known.status != Status::Forgotten {
+                known.status = Status::Superseded;
+            }
+        }
+        Excerpt { records: records.into_iter().map(Arc::new).collect(), places }
+    }
+
+    /// In the order in which they take effect.
+    pub fn records(&self) -> &[Arc<Known>] {
+        &self.records
+    }
+
+    pub fn get(&self, global: bool, id: &Id) -> Option<&Arc<Known>> {
+        self.places[usize::from(global)].get(id).map(|&place| &self.records[place])
+    }
+
+    /// The records at these positions of the log, in the order asked for.
+    pub fn pick(&self, seqs: &[u64]) -> Vec<Arc<Known>> {
+        let by_seq: HashMap<u64, &Arc<Known>> = self.records.iter().map(|known| (known.seq, known)).collect();
+        seqs.iter().filter_map(|seq| by_seq.get(seq).copied().cloned()).collect()
+    }
+
+    /// Follows a verdict through its rewordings, to its latest wording and to what lifted that, if anything.
+    pub fn follow(&self, verdict: &Arc<Known>) -> (Arc<Known>, Option<Lift>) {
+        let mut lifted = None;
+        let mut seen = HashSet::from([verdict.seq]);
+        let mut wordings = vec![verdict];
+        while let Some(wording) = wordings.pop() {
+            if wording.status.stands() {
+                return (wording.clone(), None);
+            }
+            if let Some(resolution) = wording.resolution() {
+                lifted = Some((wording, Lift::Resolved(Box::new(resolution.clone()))));
+            }
+            for successor in wording.superseded_by.iter().filter_map(|id| self.get(wording.global, id)) {
+                if !successor.record.kind.closes() {
+                    lifted = Some((wording, Lift::Superseded(successor.clone())));
+                } else if seen.insert(successor.seq) {
+                    wordings.push(successor);
+                }
+            }
+        }
+        // Verdicts that only supersede each other, in a ring, have lifted nothing.
+        lifted.map_or((verdict.clone(), None), |(wording, lift)| (wording.clone(), Some(lift)))
+    }
+
+    /// The latest wording of any record: the end of its line of replacements of the same type.
+    pub fn wording(&self, known: &Arc<Known>) -> Arc<Known> {
+        let mut seen = HashSet::from([known.seq]);
+        let mut current = known;
+        loop {
+            let mut successors = current.superseded_by.iter().rev().filter_map(|id| self.get(current.global, id));
+            match successors.find(|next| next.record.kind == current.record.kind && seen.insert(next.seq)) {
+                Some(next) => current = next,
+                None => return current.clone(),
+            }
+        }
+    }
+}

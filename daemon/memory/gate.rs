@@ -1,0 +1,219 @@
+//! The one gate that every write takes, whatever its source.
+
+use std::str::FromStr;
+
+use serde_json::{Map, Value};
+
+use super::{Action, Draft, Entity, Expiry, Flag, Id, Moment, Priority, Record, RecordType, Revision, Time};
+use crate::fault::{Fault, Result};
+
+const MAX_LABEL_BYTES: usize = 1024;
+const MAX_NOTE_BYTES: usize = 16 * 1024;
+const MAX_METADATA_BYTES: usize = 64 * 1024;
+const MAX_METADATA_DEPTH: usize = 32;
+const MAX_ITEMS: usize = 1000;
+
+/// Checks one entry, and collects what its writer should know about it.
+pub struct Gate {
+    reasoning_bytes: usize,
+    diff_bytes: usize,
+    truncated: bool,
+    pub warnings: Vec<String>,
+}
+
+impl Gate {
+    pub fn new(reasoning_bytes: usize, diff_bytes: usize) -> Gate {
+        Gate { reasoning_bytes, diff_bytes, truncated: false, warnings: Vec::new() }
+    }
+
+    pub fn record(&mut self, draft: Draft, id: Id, created_at: Time) -> Result<Record> {
+        let kind: RecordType = draft.kind.parse()?;
+        let entity: Entity = draft.entity.parse()?;
+        let mut also: Vec<Entity> = list("also", draft.also)?;
+        also.retain(|other| *other != entity);
+        let supersedes: Vec<Id> = list("supersedes", draft.supersedes)?;
+        if supersedes.contains(&id) {
+            return Err(Fault::invalid("a record cannot supersede itself"));
+        }
+        let renamed_from = parsed("renamed_from", draft.renamed_from)?;
+        if let Some(from) = &renamed_from {
+            check_rename(kind, from, &entity)?;
+        }
+        let expires_when = label("expires_when", draft.expires_when)?;
+        parsed::<Expiry>("expires_when", expires_when.clone())?;
+        let revisit_after = label("revisit_after", draft.revisit_after)?;
+        parsed::<Moment>("revisit_after", revisit_after.clone())?;
+
+        Ok(Record {
+            id,
+            kind,
+            entity_type: parsed("entity_type", draft.entity_type)?.unwrap_or_else(|| entity.guess_type(kind)),
+            entity,
+            also,
+            title: self.title(draft.title)?,
+            reasoning: self.cut("reasoning", draft.reasoning, self.reasoning_bytes),
+            diff: self.cut("diff", draft.diff, self.diff_bytes),
+            key: label("key", draft.key)?,
+            value: sized("value", draft.value, MAX_NOTE_BYTES)?,
+            renamed_from,
+            constraint: sized("constraint", draft.constraint, MAX_NOTE_BYTES)?,
+            stale_when: sized("stale_when", draft.stale_when, MAX_NOTE_BYTES)?,
+            expires_when,
+            revisit_after,
+            priority: parsed("priority", draft.priority)?.unwrap_or(Priority::Normal),
+            area: label("area", draft.area)?,
+            tags: tags(draft.tags)?,
+            changeset: label("changeset", draft.changeset)?,
+            related: list("related", draft.related)?,
+            supersedes,
+            metadata: metadata(draft.metadata)?,
+            created_at,
+            agent: label("agent", draft.agent)?,
+            session: label("session", draft.session)?,
+            commit: label("commit", draft.commit)?,
+            branch: label("branch", draft.branch)?,
+            private: draft.private,
+            flags: if self.truncated { vec![Flag::Truncated] } else { Vec::new() },
+        })
+    }
+
+    pub fn revision(&mut self, revision: Revision) -> Result<Revision> {
+        if revision.target == revision.id || revision.supersedes.contains(&revision.target) {
+            return Err(Fault::invalid("an entry cannot revise or supersede itself"));
+        }
+        count("supersedes", revision.supersedes.len())?;
+        let amends = revision.title.is_some() || revision.area.is_some();
+        if revision.action == Action::Amend && !amends && revision.tags.is_none() && revision.priority.is_none() {
+            return Err(Fault::invalid("nothing to amend").hint("give a new title, tags, priority or area"));
+        }
+        // An empty title or area is kept: it clears the field.
+        let title = revision.title.map(|title| self.title(Some(title))).transpose()?;
+        let area = revision.area.map(|area| label("area", Some(area))).transpose()?;
+        Ok(Revision {
+            reasoning: self.cut("reasoning", revision.reasoning, self.reasoning_bytes),
+            agent: label("agent", revision.agent)?,
+            session: label("session", revision.session)?,
+            title: title.map(Option::unwrap_or_default),
+            area: area.map(Option::unwrap_or_default),
+            tags: revision.tags.map(tags).transpose()?,
+            commit: label("commit", revision.commit)?,
+            ..revision
+        })
+    }
+
+    fn title(&mut self, title: Option<String>) -> Result<Option<String>> {
+        Ok(label("title", title)?.map(|title| {
+            if !title.contains(['\n', '\r']) {
+                return title;
+            }
+            self.warnings.push("a title is one line, so its line breaks became spaces".into());
+            title.split_whitespace().collect::<Vec<_>>().join(" ")
+        }))
+    }
+
+    /// The marker counts towards the limit, so that cut text passes the gate again unchanged.
+    fn cut(&mut self, field: &str, text: Option<String>, limit: usize) -> Option<String> {
+        let mut text = present(text)?;
+        let length = text.len();
+        if length > limit {
+            let long = format!("…[truncated from {length} bytes]");
+            let marker = [long.as_str(), "…"].into_iter().find(|marker| 2 * marker.len() <= limit).unwrap_or("");
+            text.truncate(text.floor_char_boundary(limit - marker.len()));
+            text.push_str(marker);
+            self.truncated = true;
+            self.warnings.push(format!("the {field} was cut from {length} to {limit} bytes (setting {field}_bytes)"));
+        }
+        Some(text)
+    }
+}
+
+fn check_rename(kind: RecordType, from: &Entity, to: &Entity) -> Result<()> {
+    if kind != RecordType::Rename {
+        return Err(
+            Fault::invalid(format!("a record of type {kind} cannot have a former name")).hint("use the type rename")
+        );
+    }
+    if from == to || from.is_project() || to.is_project() {
+        return Err(
+            Fault::invalid(format!("cannot rename {from} to {to}")).hint("give two different names, neither of them .")
+        );
+    }
+    Ok(())
+}
+
+/// Blank is the same as absent. Anything else is kept exactly.
+pub fn present(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.trim().is_empty())
+}
+
+/// Parses an optional field, naming it in the error.
+pub fn parsed<T: FromStr<Err = Fault>>(field: &str, text: Option<String>) -> Result<Option<T>> {
+    present(text).map(|text| text.parse().map_err(|fault: Fault| fault.at(field))).transpose()
+}
+
+fn sized(field: &str, text: Option<String>, limit: usize) -> Result<Option<String>> {
+    match present(text) {
+        Some(text) if text.len() > limit => {
+            Err(Fault::invalid(format!("{field} has {} bytes, and the limit is {limit}", text.len()))
+                .hint("put long text in the reasoning or the diff"))
+        }
+        text => Ok(text),
+    }
+}
+
+fn label(field: &str, text: Option<String>) -> Result<Option<String>> {
+    sized(field, text, MAX_LABEL_BYTES)
+}
+
+/// Refuses a list that is too long, before any work is spent on its items.
+pub fn count(field: &str, items: usize) -> Result<()> {
+    match items {
+        0..=MAX_ITEMS => Ok(()),
+        _ => Err(Fault::invalid(format!("{field} has {items} items, and the limit is {MAX_ITEMS}"))),
+    }
+}
+
+/// Parses a list, without blanks and repeats.
+pub fn list<T: FromStr<Err = Fault> + PartialEq>(field: &str, items: Vec<String>) -> Result<Vec<T>> {
+    distinct(field, items, |item| parsed(field, Some(item)))
+}
+
+fn tags(tags: Vec<String>) -> Result<Vec<String>> {
+    distinct("tags", tags, |tag| label("a tag", Some(tag.trim().into())))
+}
+
+fn distinct<T: PartialEq>(
+    field: &str,
+    items: Vec<String>,
+    check: impl Fn(String) -> Result<Option<T>>,
+) -> Result<Vec<T>> {
+    count(field, items.len())?;
+    let mut kept = Vec::new();
+    for item in items {
+        if let Some(item) = check(item)?.filter(|item| !kept.contains(item)) {
+            kept.push(item);
+        }
+    }
+    Ok(kept)
+}
+
+fn metadata(value: Option<Value>) -> Result<Option<Map<String, Value>>> {
+    fn depth(value: &Value) -> usize {
+        match value {
+            Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+            Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+            _ => 0,
+        }
+    }
+    match value {
+        None | Some(Value::Null) => Ok(None),
+        Some(value) if depth(&value) > MAX_METADATA_DEPTH => {
+            Err(Fault::invalid(format!("metadata is nested more than {MAX_METADATA_DEPTH} deep")))
+        }
+        Some(value) if value.to_string().len() > MAX_METADATA_BYTES => {
+            Err(Fault::invalid(format!("metadata is larger than {MAX_METADATA_BYTES} bytes")))
+        }
+        Some(Value::Object(fields)) => Ok(Some(fields).filter(|fields| !fields.is_empty())),
+        Some(_) => Err(Fault::invalid("metadata is not a JSON object").hint(r#"write it as {"name": "value"}"#)),
+    }
+}

@@ -1,0 +1,30 @@
+//! The rules of the memory. Nothing here does IO or knows the wire format.
+
+mod entity;
+mod entry;
+mod excerpt;
+mod expiry;
+mod filter;
+pub mod gate;
+mod id;
+mod lineage;
+mod names;
+mod order;
+pub mod quality;
+mod thread;
+mod time;
+
+#[cfg(test)]
+mod tests;
+
+pub use entity::Entity;
+pub use entry::{Draft, Entry, Record, Revision};
+pub use excerpt::{Excerpt, Known, Lift, Logged};
+pub use expiry::Expiry;
+pub use filter::Filter;
+pub use id::Id;
+pub use lineage::{Alias, Lineage};
+pub(crate) use names::names;
+pub use names::{Action, Effect, EntityType, Flag, Outcome, Priority, RecordType, Standing, Status};
+pub use thread::{ATTEMPT_WINDOW, Attempt, Thread};
+pub use time::{Age, Moment, Time};

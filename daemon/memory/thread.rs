@@ -1,0 +1,301 @@
+//! One entity's story, and the standing that follows from it.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::{Age, Effect, Entity, Excerpt, Id, Known, Lift, Lineage, Outcome, Standing, Status};
+
+/// A removal this soon after the addition is taken as a failed attempt.
+pub const ATTEMPT_WINDOW: Age = Age::days(7);
+
+/// Something that was tried or considered, and how it ended.
+#[derive(Clone, Debug)]
+pub struct Attempt {
+    /// How it ended, before any lifting.
+    pub ending: Outcome,
+    pub attempt: Option<Arc<Known>>,
+    /// In its latest wording.
+    pub verdict: Option<Arc<Known>>,
+    pub lift: Option<Lift>,
+    /// Whether it ever set the entity's standing. Rejecting an alternative, or undoing one change, does not.
+    pub decided: bool,
+    /// The `seq` of every record that is part of it.
+    pub parts: Vec<u64>,
+}
+
+impl Attempt {
+    pub fn outcome(&self) -> Outcome {
+        if self.lift.is_some() { Outcome::Reopened } else { self.ending }
+    }
+
+    /// The verdict or, while there is none, the attempt.
+    pub fn last_word(&self) -> Option<&Arc<Known>> {
+        self.verdict.as_ref().or(self.attempt.as_ref())
+    }
+
+    /// The verdict, while it is in force.
+    pub fn standing_verdict(&self) -> Option<&Arc<Known>> {
+        self.verdict.as_ref().filter(|_| self.lift.is_none())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Thread {
+    pub entity: Entity,
+    pub standing: Standing,
+    /// In the order in which they take effect.
+    pub trail: Vec<Arc<Known>>,
+    /// Those that ended, oldest first, and then what is in place.
+    pub attempts: Vec<Attempt>,
+    /// Whether all that is known of it is that rejections of something else name it in `also`.
+    pub rejected_alongside: bool,
+    /// The place in `attempts` of the one that the standing rests on.
+    decisive: Option<usize>,
+}
+
+impl Thread {
+    /// The threads of `entities`, given by their current names. `excerpt` must hold all their records.
+    pub fn all(entities: &[Entity], excerpt: &Excerpt, lineage: &Lineage, window: Age) -> Vec<Thread> {
+        let mut trails: HashMap<&Entity, Vec<Mention>> = entities.iter().map(|entity| (entity, Vec::new())).collect();
+        for known in excerpt.records().iter().filter(|known| known.status != Status::Forgotten) {
+            for (place, name) in known.record.entities().enumerate() {
+                if let Some(trail) = trails.get_mut(&lineage.name_in(&known.record, name))
+                    && trail.last().is_none_or(|last| last.known.seq != known.seq)
+                {
+                    trail.push(Mention { known, is_subject: place == 0 });
+                }
+            }
+        }
+        let thread = |entity: &Entity| {
+            let mut replay = Replay::new(excerpt, window);
+            let trail = trails.remove(entity)?;
+            trail.iter().for_each(|mention| replay.take(mention));
+            Some(replay.finish(entity.clone(), trail.into_iter().map(|mention| mention.known.clone()).collect()))
+        };
+        entities.iter().filter_map(thread).collect()
+    }
+
+    /// The attempt that makes the entity stand rejected, reverted or removed.
+    pub fn decisive(&self) -> Option<&Attempt> {
+        self.decisive.map(|place| &self.attempts[place])
+    }
+
+    /// Every verdict that is in force, oldest first: what superseding the entity lifts.
+    pub fn verdicts(&self) -> Vec<Arc<Known>> {
+        let against = self.attempts.iter().filter(|attempt| attempt.ending != Outcome::Removed);
+        let mut verdicts: Vec<_> =
+            against.chain(self.decisive()).filter_map(Attempt::standing_verdict).cloned().collect();
+        verdicts.sort_by_key(|known| (known.record.created_at, known.seq));
+        verdicts.dedup_by_key(|known| known.seq);
+        verdicts
+    }
+}
+
+struct Mention<'a> {
+    known: &'a Arc<Known>,
+    /// False when the record names the entity only in `also`.
+    is_subject: bool,
+}
+
+/// The standing table, applied record by record.
+struct Replay<'a> {
+    excerpt: &'a Excerpt,
+    window: Age,
+    live: bool,
+    /// The additions and modifications that are in place.
+    changes: Vec<Arc<Known>>,
+    decisions: Vec<Arc<Known>>,
+    attempts: Vec<Attempt>,
+    /// The places in `attempts` of the endings since the entity was last live.
+    endings: Vec<usize>,
+    /// Whether those endings are all rejections of something else that name this entity in `also`.
+    only_alongside: bool,
+    seen: HashSet<&'a Id>,
+}
+
+impl<'a> Replay<'a> {
+    fn new(excerpt: &'a Excerpt, window: Age) -> Replay<'a> {
+        Replay {
+            excerpt,
+            window,
+            live: false,
+            changes: Vec::new(),
+            decisions: Vec::new(),
+            attempts: Vec::new(),
+            endings: Vec::new(),
+            only_alongside: true,
+            seen: HashSet::new(),
+        }
+    }
+
+    fn take(&mut self, mention: &Mention<'a>) {
+        let known = mention.known;
+        let is_rewording = self.is_rewording(known);
+        self.seen.insert(&known.record.id);
+        match known.record.kind.effect() {
+            // The new words stand in the old record's place: rewording an addition does not add it again.
+            _ if is_rewording => {}
+            Effect::Addition | Effect::Modification => {
+                self.become_live();
+                self.changes.push(known.clone());
+            }
+            Effect::Decision => {
+                // The thing kept in a rejection's `also` is as good as unknown until something is said of it.
+                if self.only_alongside {
+                    self.become_live();
+                }
+                self.decisions.push(known.clone());
+            }
+            Effect::Rejection => self.reject(mention),
+            Effect::Reversal => self.revert(known),
+            Effect::Removal => self.remove(known),
+            Effect::None => {}
+        }
+    }
+
+    fn is_rewording(&self, known: &Known) -> bool {
+        let mut earlier = known.record.supersedes.iter().filter(|id| self.seen.contains(id)).peekable();
+        earlier.peek().is_some()
+            && earlier
+                .all(|id| self.excerpt.get(known.global, id).is_some_and(|old| old.record.kind == known.record.kind))
+    }
+
+    fn become_live(&mut self) {
+        self.live = true;
+        self.endings.clear();
+        self.only_alongside = true;
+    }
+
+    fn reject(&mut self, mention: &Mention) {
+        let overruled =
+            |decision: &Arc<Known>| mention.known.record.supersedes.contains(&self.excerpt.wording(decision).record.id);
+        let rests_on_decisions = self.changes.is_empty() && !self.decisions.is_empty();
+        if mention.is_subject && rests_on_decisions && self.decisions.iter().all(overruled) {
+            self.live = false;
+        }
+        let place = self.close(Outcome::Rejected, Vec::new(), mention.known);
+        if !self.live {
+            self.only_alongside &= !mention.is_subject;
+            self.endings.retain(|&ending| self.attempts[ending].ending != Outcome::Removed);
+            self.decide(place);
+        }
+    }
+
+    fn revert(&mut self, revert: &Arc<Known>) {
+        if let Some(modification) = self.modification_undone_by(revert) {
+            let undone = vec![self.changes.remove(modification)];
+            self.close(Outcome::Reverted, undone, revert);
+        } else if let Some(removed) = self.last_ending().filter(|ending| is_removal(ending)) {
+            // The revert explains the removal before it; they are one ending.
+            let Attempt { attempt, parts, .. } = removed.clone();
+            let place = self.endings[self.endings.len() - 1];
+            self.attempts[place] = Attempt { decided: true, ..self.ending(Outcome::Reverted, attempt, parts, revert) };
+        } else {
+            self.end(Outcome::Reverted, revert);
+        }
+    }
+
+    /// The place in `changes` of the modification that `revert` is known to undo, leaving the entity itself.
+    fn modification_undone_by(&self, revert: &Known) -> Option<usize> {
+        let is_addition = |change: &Arc<Known>| change.record.kind.effect() == Effect::Addition;
+        let is_named = |change: &Arc<Known>| {
+            revert.record.related.iter().chain(&revert.record.supersedes).any(|id| *id == change.record.id)
+        };
+        if self.changes.iter().any(is_named) {
+            let names_addition = self.changes.iter().any(|change| is_named(change) && is_addition(change));
+            return self.changes.iter().rposition(is_named).filter(|_| !names_addition);
+        }
+        // Just after an addition, a revert may well undo all of it, later touches included.
+        let last = self.changes.len().checked_sub(1)?;
+        (!is_addition(&self.changes[last]) && !self.was_just_added(revert)).then_some(last)
+    }
+
+    fn was_just_added(&self, ending: &Known) -> bool {
+        let addition = self.changes.iter().find(|change| change.record.kind.effect() == Effect::Addition);
+        addition.is_some_and(|addition| ending.record.created_at <= addition.record.created_at.plus(self.window))
+    }
+
+    fn remove(&mut self, removal: &Arc<Known>) {
+        let in_force = |ending: &Attempt| ending.lift.as_ref().is_none_or(|lift| lift.at() > removal.record.created_at);
+        match self.endings.last() {
+            // Clearing away what was already thrown out does not soften the verdict.
+            Some(&place) if !self.only_alongside && in_force(&self.attempts[place]) => {
+                self.attempts[place].parts.push(removal.seq);
+            }
+            _ if self.was_just_added(removal) => self.end(Outcome::Reverted, removal),
+            _ => {
+                self.endings.clear();
+                self.end(Outcome::Removed, removal);
+            }
+        }
+    }
+
+    fn last_ending(&self) -> Option<&Attempt> {
+        self.endings.last().map(|&place| &self.attempts[place])
+    }
+
+    /// Ends the entity itself, with every change that was in place.
+    fn end(&mut self, outcome: Outcome, verdict: &Arc<Known>) {
+        let changes = std::mem::take(&mut self.changes);
+        let place = self.close(outcome, changes, verdict);
+        self.live = false;
+        self.only_alongside = false;
+        self.decide(place);
+    }
+
+    fn decide(&mut self, place: usize) {
+        // The thing kept was never what was rejected, though the standing may say so for now.
+        self.attempts[place].decided = !self.only_alongside;
+        self.endings.push(place);
+    }
+
+    fn close(&mut self, outcome: Outcome, changes: Vec<Arc<Known>>, verdict: &Arc<Known>) -> usize {
+        let addition = changes.iter().find(|change| change.record.kind.effect() == Effect::Addition);
+        let attempt = addition.or(changes.last()).map(|attempt| self.excerpt.wording(attempt));
+        let parts = changes.iter().map(|change| change.seq).collect();
+        self.attempts.push(self.ending(outcome, attempt, parts, verdict));
+        self.attempts.len() - 1
+    }
+
+    fn ending(&self, ending: Outcome, attempt: Option<Arc<Known>>, mut parts: Vec<u64>, first: &Arc<Known>) -> Attempt {
+        let (verdict, lift) = self.excerpt.follow(first);
+        parts.extend([first.seq, verdict.seq]);
+        parts.extend(attempt.iter().map(|attempt| attempt.seq));
+        if let Some(Lift::Superseded(by)) = &lift {
+            parts.push(by.seq);
+        }
+        Attempt { ending, attempt, verdict: Some(verdict), lift, decided: false, parts }
+    }
+
+    fn finish(mut self, entity: Entity, trail: Vec<Arc<Known>>) -> Thread {
+        let decisive = self.endings.iter().copied().rfind(|&place| self.attempts[place].lift.is_none());
+        let standing = match decisive.map(|place| self.attempts[place].ending) {
+            Some(Outcome::Rejected) => Standing::Rejected,
+            Some(Outcome::Removed) => Standing::Removed,
+            Some(_) => Standing::Reverted,
+            None if self.live => Standing::Live,
+            None if self.endings.is_empty() => Standing::Unknown,
+            None => Standing::Reopened,
+        };
+        for first in self.changes.iter().chain(&self.decisions) {
+            let wording = self.excerpt.wording(first);
+            if wording.status.stands() {
+                let parts = vec![first.seq, wording.seq];
+                self.attempts.push(Attempt {
+                    ending: Outcome::Active,
+                    attempt: Some(wording),
+                    verdict: None,
+                    lift: None,
+                    decided: false,
+                    parts,
+                });
+            }
+        }
+        let rejected_alongside = standing == Standing::Rejected && self.only_alongside;
+        Thread { entity, standing, trail, rejected_alongside, attempts: self.attempts, decisive }
+    }
+}
+
+fn is_removal(ending: &Attempt) -> bool {
+    ending.standing_verdict().is_some_and(|verdict| verdict.record.kind.effect() == Effect::Removal)
+}

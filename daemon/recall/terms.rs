@@ -1,0 +1,156 @@
+//! Turns text into search terms, the same way for records and for queries.
+
+use std::sync::LazyLock;
+
+use rust_stemmers::{Algorithm, Stemmer};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use crate::memory::{Entity, Record};
+
+/// Longer runs are hashes or encoded data, which nobody searches for by more than their start.
+const MAX_TERM_BYTES: usize = 64;
+
+const STOP_WORDS: &str = "a about also an and any are as at be been but by can could d did do does for from had has \
+    have how i if in into is it its just let ll m me my of on or our re s should so some t than that the their them then \
+    there these they this those to us ve was we were what when where which who why will with would you your";
+
+static STEMMER: LazyLock<Stemmer> = LazyLock::new(|| Stemmer::create(Algorithm::English));
+
+/// What a record is about.
+pub fn heading(record: &Record) -> impl Iterator<Item = &str> {
+    let entities = record.entities().chain(&record.renamed_from).map(Entity::as_str);
+    entities.chain(record.title.as_deref()).chain(record.key.as_deref()).chain(record.tags.iter().map(String::as_str))
+}
+
+/// What a record says.
+pub fn body(record: &Record) -> impl Iterator<Item = &str> {
+    [&record.reasoning, &record.value, &record.constraint, &record.stale_when, &record.diff]
+        .into_iter()
+        .flatten()
+        .map(String::as_str)
+}
+
+/// A query's distinct terms, without the words that every sentence has unless it has no others.
+pub fn of_query(text: &str, limit: usize) -> Vec<String> {
+    let mut terms: Vec<String> = Vec::new();
+    for keep_common in [false, true] {
+        words(text, |word| {
+            if terms.len() < limit && (keep_common || !STOP_WORDS.split_whitespace().any(|common| common == word)) {
+                let term = stem(word);
+                if !terms.iter().any(|listed| *listed == term) {
+                    terms.push(term.into());
+                }
+            }
+        });
+        if !terms.is_empty() {
+            break;
+        }
+    }
+    terms
+}
+
+/// Calls `emit` with each term of `text`. A term is letters, digits, `+` and `#`.
+pub fn each(text: &str, mut emit: impl FnMut(&str)) {
+    words(text, |word| emit(&stem(word)));
+}
+
+fn stem(word: &str) -> std::borrow::Cow<'_, str> {
+    let word = &word[..word.floor_char_boundary(MAX_TERM_BYTES)];
+    if word.len() > 3 && word.bytes().all(|byte| byte.is_ascii_lowercase()) { STEMMER.stem(word) } else { word.into() }
+}
+
+/// Scripts that do not put spaces between words, or that attach endings to them as Korean does.
+fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{0e00}'..='\u{0eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{3040}'..='\u{30ff}'
+        | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}')
+}
+
+/// Lowercase words. An identifier gives its parts and then the whole, so that `auth_token`,
+/// `auth-token` and `AuthToken` all give `auth`, `token` and `authtoken`.
+fn words(text: &str, mut emit: impl FnMut(&str)) {
+    let is_accent = |c: &char| ('\u{300}'..='\u{36f}').contains(c);
+    let chars: Vec<char> =
+        if text.is_ascii() { text.chars().collect() } else { text.nfkd().filter(|c| !is_accent(c)).nfc().collect() };
+    let is_letter = |c: char| c.is_alphanumeric() || is_combining_mark(c);
+    let in_word = |at: usize| chars.get(at).is_some_and(|&c| is_letter(c) && !is_unspaced(c));
+    let mut whole = String::new();
+    let mut at = 0;
+    while at < chars.len() {
+        if !is_letter(chars[at]) {
+            at += 1;
+        } else if is_unspaced(chars[at]) {
+            // Without a dictionary, each character and each pair may be a word.
+            for length in [1, 2] {
+                if let Some(run) =
+                    chars.get(at..at + length).filter(|run| run.iter().all(|&c| is_letter(c) && is_unspaced(c)))
+                {
+                    whole.clear();
+                    whole.extend(run);
+                    emit(&whole);
+                }
+            }
+            at += 1;
+        } else {
+            whole.clear();
+            let mut parts = 0;
+            while in_word(at) {
+                let start = whole.len();
+                loop {
+                    whole.extend(chars[at].to_lowercase());
+                    at += 1;
+                    if !in_word(at) || starts_hump(&chars, at) {
+                        break;
+                    }
+                }
+                let mark = match &chars[at..] {
+                    ['+', '+', ..] => "++",
+                    ['#', ..] if whole.len() == 1 && !in_word(at + 1) => "#",
+                    _ => "",
+                };
+                whole.push_str(mark);
+                at += mark.len();
+                emit(&whole[start..]);
+                parts += 1;
+                at += usize::from(matches!(chars.get(at), Some('_' | '-')));
+            }
+            if parts > 1 {
+                emit(&whole);
+            }
+        }
+    }
+}
+
+/// Whether a new part of a camel-case name starts at `at`: `auth|Token`, `HTTP|Server`, but not `URLs`.
+fn starts_hump(chars: &[char], at: usize) -> bool {
+    let lower_follows = |offset: usize| chars.get(at + offset).is_some_and(|c| c.is_lowercase());
+    chars[at].is_uppercase() && (!chars[at - 1].is_uppercase() || (lower_follows(1) && lower_follows(2)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(text: &str, expected: &str) {
+        let mut terms = Vec::new();
+        each(text, |term| terms.push(term.to_owned()));
+        assert_eq!(terms.join(" "), expected, "{text}");
+    }
+
+    #[test]
+    fn identifiers_give_their_parts_and_the_whole() {
+        for spelling in ["auth_token", "AuthToken", "auth-token", "AUTH_TOKEN", "ａｕｔｈ＿ｔｏｋｅｎ"] {
+            check(spelling, "auth token authtoken");
+        }
+        check("src/a.rs::f", "src a rs f");
+        check("C++, C# and pve-01", "c++ c# and pve 01 pve01");
+        check("HTTPServer URLs", "http server httpserver url");
+    }
+
+    #[test]
+    fn every_script_gives_terms() {
+        check("Café Привет", "cafe привет");
+        check("用Redis缓存", "用 redi 缓 缓存 存");
+        check("캐시를", "캐 캐시 시 시를 를");
+    }
+}

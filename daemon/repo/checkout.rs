@@ -1,0 +1,162 @@
+//! The working tree that a caller is in.
+
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Component, Path, PathBuf};
+use std::{env, fs};
+
+use super::{git, read_line};
+use crate::fault::{Fault, Quoted, Result};
+use crate::memory::{Entity, EntityType, Id};
+
+#[derive(Clone, Debug)]
+pub struct Checkout {
+    /// The caller's folder, with symlinks resolved.
+    pub folder: PathBuf,
+    /// The top of the worktree, or of the project outside git.
+    pub root: PathBuf,
+    pub git: Option<GitFolders>,
+}
+
+#[derive(Clone, Debug)]
+pub struct GitFolders {
+    /// This worktree's own.
+    pub own: PathBuf,
+    /// The one that all worktrees share.
+    pub common: PathBuf,
+}
+
+impl Checkout {
+    pub fn locate(folder: &str, home: Option<&str>) -> Result<Checkout> {
+        if !folder.starts_with('/') {
+            return Err(Fault::invalid(format!("the caller's folder {} is not an absolute path", Quoted(folder))));
+        }
+        let is_folder = |path: PathBuf| if path.is_dir() { Ok(path) } else { Err(io::ErrorKind::NotADirectory.into()) };
+        let folder = fs::canonicalize(folder).and_then(is_folder).map_err(|error| {
+            Fault::not_found(format!("cannot use the folder {}: {error}", Quoted(folder)))
+                .hint("name a folder of the project")
+        })?;
+        if let Some((root, git)) = folder.ancestors().find_map(|root| Some((root, GitFolders::of(root)?))) {
+            return Ok(Checkout { root: root.into(), git: Some(git), folder });
+        }
+        // `~/.decide` is the daemon's own, and would make one project of everything.
+        let home = home.map(PathBuf::from).or_else(env::home_dir).and_then(|home| home.canonicalize().ok());
+        let mut below_home =
+            folder.ancestors().take_while(|root| !home.as_ref().is_some_and(|home| home.starts_with(root)));
+        let root = below_home.find(|root| root.join(".decide").is_dir()).unwrap_or(&folder).into();
+        Ok(Checkout { root, git: None, folder })
+    }
+
+    /// The folder that stands for all of the repository's worktrees.
+    pub fn main_root(&self) -> &Path {
+        let main = self.git.as_ref().filter(|git| git.common.ends_with(".git")).and_then(|git| git.common.parent());
+        main.unwrap_or(&self.root)
+    }
+
+    pub fn name(&self) -> String {
+        self.main_root().file_name().map_or("/".into(), |name| name.to_string_lossy().into())
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.root.join(".decide/config.toml")
+    }
+
+    fn stamp_file(&self) -> PathBuf {
+        self.git.as_ref().map_or_else(|| self.root.join(".decide/stamp"), |git| git.common.join("decide-stamp"))
+    }
+
+    /// What tells this repository from others, wherever it moves.
+    pub fn stamp(&self) -> Option<Id> {
+        read_line(&self.stamp_file())?.parse().ok()
+    }
+
+    /// A stamp is never replaced, since another store may know the repository by it.
+    pub fn write_stamp(&self) -> io::Result<()> {
+        let path = self.stamp_file();
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&self.root))?;
+        writeln!(file, "{}", Id::random())?;
+        file.as_file().set_permissions(fs::Permissions::from_mode(0o644))?;
+        file.as_file().sync_all()?;
+        Ok(file.persist_noclobber(path).map(drop)?)
+    }
+
+    /// `None` on a detached HEAD and outside git.
+    pub fn branch(&self) -> Option<String> {
+        let head = read_line(&self.git.as_ref()?.own.join("HEAD"))?;
+        match head.strip_prefix("ref: refs/heads/")? {
+            // The reftable format keeps HEAD elsewhere.
+            ".invalid" => {
+                tokio::task::block_in_place(|| git::run(&self.root, &["symbolic-ref", "-q", "--short", "HEAD"]))
+            }
+            branch => Some(branch.into()),
+        }
+    }
+
+    /// The entity that a caller means by `text`: a path is taken relative to the root where it can be.
+    pub fn entity(&self, text: &str) -> Result<Entity> {
+        let text = text.trim();
+        let (path, symbol) = text.split_at(text.find("::").unwrap_or(text.len()));
+        let is_path =
+            path.starts_with('/') || (self.folder != self.root && self.folder.join(path).symlink_metadata().is_ok());
+        match Some(path).filter(|path| is_path && !matches!(*path, "" | ".")).and_then(|path| self.relative(path)) {
+            Some(relative) => format!("./{relative}{symbol}").parse(),
+            None => text.parse(),
+        }
+    }
+
+    /// A path, absolute or from the caller's folder, as seen from the root. `None` outside the project.
+    pub fn relative(&self, path: &str) -> Option<String> {
+        let mut absolute = PathBuf::new();
+        for component in self.folder.join(path).components() {
+            match component {
+                Component::ParentDir => drop(absolute.pop()),
+                other => absolute.push(other),
+            }
+        }
+        if let Ok(relative) = absolute.strip_prefix(&self.root) {
+            return relative.to_str().map(Into::into);
+        }
+        // It may lead here through a symlink, or be in another worktree.
+        let (existing, real) =
+            absolute.ancestors().find_map(|existing| Some((existing, existing.canonicalize().ok()?)))?;
+        let is_ours = |root: &&Path| {
+            let common = |git: &GitFolders| git.common.clone();
+            *root == self.root
+                || (self.git.is_some() && GitFolders::of(root).as_ref().map(common) == self.git.as_ref().map(common))
+        };
+        let inside = real.strip_prefix(real.ancestors().find(is_ours)?).ok()?;
+        let relative: PathBuf = inside.components().chain(absolute.strip_prefix(existing).ok()?.components()).collect();
+        relative.to_str().map(Into::into)
+    }
+
+    /// What the file system, or a closing slash, says that the entity is.
+    pub fn entity_type(&self, typed: &str, entity: &Entity) -> Option<EntityType> {
+        if entity.is_project() || entity.as_str().starts_with("deps/") || entity.as_str().starts_with("..") {
+            return None;
+        }
+        match self.root.join(entity.as_str()).metadata() {
+            Ok(found) if found.is_dir() => Some(EntityType::Directory),
+            Ok(_) => Some(EntityType::File),
+            Err(_) if typed.starts_with('/') && typed.trim_matches('/') == entity.as_str() => {
+                Some(EntityType::Endpoint)
+            }
+            Err(_) => typed.ends_with('/').then_some(EntityType::Directory),
+        }
+    }
+}
+
+impl GitFolders {
+    /// For the top folder of a worktree.
+    pub fn of(root: &Path) -> Option<GitFolders> {
+        let marker = root.join(".git");
+        let found = marker.symlink_metadata().ok()?;
+        let own = match read_line(&marker) {
+            _ if found.is_dir() => marker,
+            Some(pointer) => root.join(pointer.strip_prefix("gitdir: ")?).canonicalize().ok()?,
+            None => marker.canonicalize().ok()?,
+        };
+        own.join("HEAD").symlink_metadata().ok()?;
+        let common = read_line(&own.join("commondir")).and_then(|common| own.join(common).canonicalize().ok());
+        Some(GitFolders { common: common.unwrap_or_else(|| own.clone()), own })
+    }
+}

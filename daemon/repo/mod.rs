@@ -1,0 +1,35 @@
+//! The user's repositories: where they are, which project each is, and when their files change.
+
+mod checkout;
+mod git;
+mod projects;
+mod remote;
+mod watcher;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+pub use checkout::Checkout;
+pub use git::version as git_version;
+pub use projects::Projects;
+pub use watcher::Watcher;
+
+/// Reads a file that anyone may have put in a repository, so that it may be a device or of any size.
+pub fn read_small(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let found = path.metadata()?;
+    if !found.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if found.len() > limit {
+        return Err(io::Error::other(format!("it is larger than {limit} bytes")));
+    }
+    let mut bytes = Vec::with_capacity(found.len() as usize + 1);
+    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The text of one of git's one-line files.
+fn read_line(path: &Path) -> Option<String> {
+    Some(String::from_utf8(read_small(path, 8192).ok()?).ok()?.trim().into())
+}

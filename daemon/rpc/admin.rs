@@ -1,0 +1,80 @@
+//! The `Admin` service.
+
+use std::path::Path;
+
+use tonic::{Request, Response};
+
+use super::convert::{self, say};
+use super::{Api, Reply, pb};
+
+fn text(path: &Path) -> String {
+    path.to_string_lossy().into()
+}
+
+#[tonic::async_trait]
+impl pb::admin_server::Admin for Api {
+    async fn daemon(&self, _: Request<pb::DaemonRequest>) -> Reply<pb::DaemonResponse> {
+        Ok(Response::new(pb::DaemonResponse {
+            pid: std::process::id(),
+            version: env!("CARGO_PKG_VERSION").into(),
+            socket: text(&self.0.socket),
+            store: text(self.0.store.path()),
+        }))
+    }
+
+    async fn status(&self, request: Request<pb::StatusRequest>) -> Reply<pb::StatusResponse> {
+        let (context, voice) = self.enter(request.into_inner().caller).await?;
+        let overview = context.overview().await?;
+        Ok(Response::new(pb::StatusResponse {
+            text: say(voice, |voice| voice.overview(&overview)),
+            project: Some(overview.project.into()),
+            root: overview.root,
+            branch: overview.branch,
+            active: overview.active,
+            global_records: overview.global_records,
+            recent: convert::records(&overview.recent),
+            store: overview.store,
+            store_bytes: overview.store_bytes,
+        }))
+    }
+
+    async fn init(&self, request: Request<pb::InitRequest>) -> Reply<pb::InitResponse> {
+        let (context, _) = self.enter(request.into_inner().caller).await?;
+        let created = context.init().await?;
+        let project = Some(context.summary().await?.into());
+        Ok(Response::new(pb::InitResponse { project, config: text(&context.checkout.config_file()), created }))
+    }
+
+    async fn list_projects(&self, _: Request<pb::ListProjectsRequest>) -> Reply<pb::ListProjectsResponse> {
+        Ok(Response::new(pb::ListProjectsResponse {
+            projects: self.0.summaries().await?.into_iter().map(Into::into).collect(),
+        }))
+    }
+
+    async fn link_project(&self, request: Request<pb::LinkProjectRequest>) -> Reply<pb::LinkProjectResponse> {
+        let pb::LinkProjectRequest { caller, project } = request.into_inner();
+        let (project, copied) = self.enter(caller).await?.0.link(project).await?;
+        Ok(Response::new(pb::LinkProjectResponse { project: Some(project.into()), copied }))
+    }
+
+    async fn settings(&self, request: Request<pb::SettingsRequest>) -> Reply<pb::SettingsResponse> {
+        let (context, _) = self.enter(request.into_inner().caller).await?;
+        let settings = context.settings.all().map(|setting| pb::Setting {
+            key: setting.key.into(),
+            value: setting.value.to_string(),
+            source: setting.source.into(),
+            origin: setting.origin.map(Into::into),
+        });
+        Ok(Response::new(pb::SettingsResponse {
+            settings: settings.collect(),
+            problems: context.settings.problems().cloned().collect(),
+            user_file: text(self.0.settings.user_file()),
+            project_file: text(&context.checkout.config_file()),
+        }))
+    }
+
+    async fn doctor(&self, request: Request<pb::DoctorRequest>) -> Reply<pb::DoctorResponse> {
+        let (context, _) = self.enter(request.into_inner().caller).await?;
+        Ok(Response::new(pb::DoctorResponse { checks: context.doctor().await.into_iter().map(Into::into).collect() }))
+    }
+}

@@ -1,0 +1,260 @@
+//! Protobuf to the rules' types, and back.
+
+use tonic::metadata::MetadataValue;
+use tonic::{Code, Status};
+
+use super::pb;
+use crate::fault::{Fault, FaultKind, Result};
+use crate::memory::gate::{parsed, present};
+use crate::memory::{Draft, Id, Known, Lift, Revision};
+use crate::recall::{Candidate, Hit};
+use crate::service::{Caller, Change, Check, ProjectSummary, Wanted};
+use crate::text::Voice;
+
+/// The most records that one reply holds.
+const MAX_LIMIT: u32 = 1000;
+
+impl From<Fault> for Status {
+    fn from(fault: Fault) -> Status {
+        let code = match fault.kind {
+            FaultKind::Invalid => Code::InvalidArgument,
+            FaultKind::NotFound => Code::NotFound,
+            FaultKind::Refused => Code::FailedPrecondition,
+            FaultKind::Failed => Code::Internal,
+            FaultKind::Stopping => Code::Unavailable,
+        };
+        if fault.kind == FaultKind::Failed {
+            tracing::warn!("{fault}");
+        }
+        // Both travel as headers, whose size is limited.
+        let clip = |text: &str| text[..text.floor_char_boundary(1500)].to_owned();
+        let mut status = Status::new(code, clip(&fault.message));
+        if let Some(hint) = fault.hint {
+            status.metadata_mut().insert_bin("decide-hint-bin", MetadataValue::from_bytes(clip(&hint).as_bytes()));
+        }
+        status
+    }
+}
+
+pub fn voice(render: pb::Render) -> Option<Voice> {
+    match render {
+        pb::Render::Unspecified => None,
+        pb::Render::Plain => Some(Voice::Plain),
+        pb::Render::Color => Some(Voice::Color),
+        pb::Render::Agent => Some(Voice::Agent),
+    }
+}
+
+pub fn say(voice: Option<Voice>, text: impl FnOnce(Voice) -> String) -> String {
+    voice.map(text).unwrap_or_default()
+}
+
+pub fn id(given: Option<String>) -> Result<Id> {
+    Ok(parsed("id", given)?.unwrap_or_else(Id::random))
+}
+
+/// The limit of a list that comes in one reply.
+pub fn bounded(limit: Option<u32>) -> Result<Option<usize>> {
+    match limit {
+        None | Some(1..=MAX_LIMIT) => Ok(limit.map(|limit| limit as usize)),
+        Some(limit) => Err(Fault::invalid(format!("the limit must be from 1 to {MAX_LIMIT}, not {limit}"))),
+    }
+}
+
+/// The limit of a list that may be of any length.
+pub fn unbounded(limit: Option<u32>) -> usize {
+    match limit.unwrap_or(50) {
+        0 => usize::MAX,
+        limit => limit as usize,
+    }
+}
+
+fn strings<T: ToString>(items: &[T]) -> Vec<String> {
+    items.iter().map(T::to_string).collect()
+}
+
+impl From<pb::Caller> for Caller {
+    fn from(pb::Caller { folder, home, agent, session, flags, environment, render: _ }: pb::Caller) -> Caller {
+        Caller { folder, home, agent: present(agent), session: present(session), flags, environment }
+    }
+}
+
+pub fn wanted(filter: Option<pb::Filter>) -> Wanted {
+    let pb::Filter { since, until, entity, types, statuses, agent, area, changeset, related_to, as_of, tag, session } =
+        filter.unwrap_or_default();
+    Wanted { since, until, as_of, entity, types, statuses, agent, area, changeset, session, tag, related_to }
+}
+
+impl TryFrom<pb::Draft> for Draft {
+    type Error = Fault;
+
+    fn try_from(draft: pb::Draft) -> Result<Draft> {
+        let metadata =
+            present(draft.metadata).map(|text| serde_json::from_str(&text)).transpose().map_err(|error| {
+                Fault::invalid(format!("metadata is not valid JSON: {error}")).hint(r#"write it as {"name": "value"}"#)
+            })?;
+        Ok(Draft {
+            kind: draft.r#type,
+            entity: draft.entity,
+            also: draft.also,
+            entity_type: draft.entity_type,
+            title: draft.title,
+            reasoning: draft.reasoning,
+            diff: draft.diff,
+            key: draft.key,
+            value: draft.value,
+            renamed_from: draft.renamed_from,
+            constraint: draft.constraint,
+            stale_when: draft.stale_when,
+            expires_when: draft.expires_when,
+            revisit_after: draft.revisit_after,
+            priority: draft.priority,
+            area: draft.area,
+            tags: draft.tags,
+            changeset: draft.changeset,
+            related: draft.related,
+            supersedes: draft.supersedes,
+            metadata,
+            agent: None,
+            session: None,
+            commit: draft.commit,
+            branch: draft.branch,
+            private: draft.private,
+        })
+    }
+}
+
+impl TryFrom<pb::ReviseRequest> for Change {
+    type Error = Fault;
+
+    fn try_from(request: pb::ReviseRequest) -> Result<Change> {
+        let pb::ReviseRequest {
+            reasoning,
+            title,
+            priority,
+            area,
+            value,
+            constraint,
+            stale_when,
+            expires_when,
+            revisit_after,
+            ..
+        } = request;
+        Ok(Change {
+            id: id(request.id)?,
+            target: request.target,
+            action: request.action,
+            by: request.by,
+            tags: request.tags.map(|tags| tags.tags),
+            fields: Draft {
+                reasoning,
+                title,
+                priority,
+                area,
+                value,
+                constraint,
+                stale_when,
+                expires_when,
+                revisit_after,
+                ..Draft::default()
+            },
+        })
+    }
+}
+
+pub fn record(known: &Known) -> pb::Record {
+    let record = known.record.clone();
+    pb::Record {
+        id: record.id.to_string(),
+        seq: known.seq,
+        r#type: record.kind.to_string(),
+        entity: record.entity.to_string(),
+        also: strings(&record.also),
+        entity_type: record.entity_type.to_string(),
+        title: record.title,
+        reasoning: record.reasoning,
+        diff: record.diff,
+        key: record.key,
+        value: record.value,
+        renamed_from: record.renamed_from.map(|entity| entity.to_string()),
+        constraint: record.constraint,
+        stale_when: record.stale_when,
+        expires_when: record.expires_when,
+        revisit_after: record.revisit_after,
+        priority: record.priority.to_string(),
+        area: record.area,
+        tags: record.tags,
+        changeset: record.changeset,
+        related: strings(&record.related),
+        supersedes: strings(&record.supersedes),
+        metadata: record.metadata.map(|metadata| serde_json::Value::Object(metadata).to_string()),
+        created_at: record.created_at.to_string(),
+        agent: record.agent,
+        session: record.session,
+        commit: record.commit,
+        branch: record.branch,
+        global: known.global,
+        private: record.private,
+        status: known.status.to_string(),
+        superseded_by: strings(&known.superseded_by),
+        flags: strings(&record.flags),
+    }
+}
+
+pub fn records(records: &[std::sync::Arc<Known>]) -> Vec<pb::Record> {
+    records.iter().map(|known| record(known)).collect()
+}
+
+pub fn revision(seq: u64, revision: Revision) -> pb::Revision {
+    pb::Revision {
+        id: revision.id.to_string(),
+        seq,
+        action: revision.action.to_string(),
+        target: revision.target.to_string(),
+        entity: revision.entity.to_string(),
+        reasoning: revision.reasoning,
+        agent: revision.agent,
+        session: revision.session,
+        created_at: revision.created_at.to_string(),
+        after: revision.after.map(|id| id.to_string()),
+        title: revision.title,
+        tags: revision.tags.map(|tags| pb::Tags { tags }),
+        priority: revision.priority.map(|priority| priority.to_string()),
+        area: revision.area,
+        supersedes: strings(&revision.supersedes),
+        commit: revision.commit,
+    }
+}
+
+impl From<&Hit> for pb::Hit {
+    fn from(hit: &Hit) -> pb::Hit {
+        pb::Hit { record: Some(record(&hit.known)), score: hit.score, r#match: hit.how.map(|how| how.to_string()) }
+    }
+}
+
+impl From<&Candidate> for pb::Attempt {
+    fn from(Candidate { entity, standing, attempt, how, confident }: &Candidate) -> pb::Attempt {
+        pb::Attempt {
+            outcome: attempt.outcome().to_string(),
+            verdict: attempt.verdict.as_deref().map(record),
+            attempt: attempt.attempt.as_deref().map(record),
+            r#match: how.to_string(),
+            confident: *confident,
+            entity: entity.to_string(),
+            standing: standing.to_string(),
+            reopened_by: if let Some(Lift::Superseded(by)) = &attempt.lift { Some(record(by)) } else { None },
+        }
+    }
+}
+
+impl From<ProjectSummary> for pb::Project {
+    fn from(ProjectSummary { id, name, folders, remote, records }: ProjectSummary) -> pb::Project {
+        pb::Project { id, name, folders, remote, records }
+    }
+}
+
+impl From<Check> for pb::Check {
+    fn from(Check { label, health, detail, fix }: Check) -> pb::Check {
+        pb::Check { label: label.into(), status: health.to_string(), detail, fix }
+    }
+}

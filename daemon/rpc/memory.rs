@@ -1,0 +1,244 @@
+//! The `Memory` service.
+
+use std::sync::Arc;
+
+use tokio::sync::mpsc;
+use tonic::{Request, Response, Streaming};
+
+use super::convert::{self, say};
+use super::streams::{Replies, Upload};
+use super::{Api, Reply, pb};
+use crate::exchange::{self, Format, Progress};
+use crate::fault::Fault;
+use crate::memory::gate::{parsed, present};
+use crate::memory::{ATTEMPT_WINDOW, Entry, Known};
+use crate::recall::{self, Question};
+use crate::service::{Context, Cursor, Receipt, Scanned};
+use crate::store::ProjectKey;
+use crate::text::{Summary, Voice};
+
+/// Well under the 4 MiB that gRPC clients accept unless told otherwise.
+const CHUNK_BYTES: usize = 1 << 20;
+
+fn written(verb: &str, receipt: Receipt, voice: Option<Voice>) -> Reply<pb::WriteResponse> {
+    Ok(Response::new(pb::WriteResponse {
+        action: if receipt.changed { "recorded" } else { "duplicate" }.into(),
+        record: Some(convert::record(&receipt.known)),
+        text: say(voice, |voice| voice.receipt(verb, &receipt)),
+        warnings: receipt.warnings,
+    }))
+}
+
+fn watched(Scanned { logged, known }: Scanned, voice: Option<Voice>) -> pb::WatchResponse {
+    use pb::watch_response::Entry::{Record, Revision};
+    let (text, entry) = match logged.entry {
+        Entry::Revision(revision) => {
+            (say(voice, |voice| voice.revision_line(&revision)), Revision(convert::revision(logged.seq, revision)))
+        }
+        Entry::Record(record) => {
+            let known = known.unwrap_or_else(|| Arc::new(Known::new(logged.seq, logged.global, record)));
+            (say(voice, |voice| voice.line(&known)), Record(convert::record(&known)))
+        }
+    };
+    pb::WatchResponse { seq: logged.seq, entry: Some(entry), text }
+}
+
+#[tonic::async_trait]
+impl pb::memory_server::Memory for Api {
+    type HistoryStream = Replies<pb::HistoryResponse>;
+    type WatchStream = Replies<pb::WatchResponse>;
+    type ImportStream = Replies<pb::ImportResponse>;
+    type ExportStream = Replies<pb::ExportResponse>;
+
+    async fn log(&self, request: Request<pb::LogRequest>) -> Reply<pb::WriteResponse> {
+        let pb::LogRequest { caller, id, draft } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let draft = draft.ok_or_else(|| Fault::invalid("the request has no draft"))?;
+        let global = draft.global;
+        written("Recorded", context.log(convert::id(id)?, draft.try_into()?, global).await?, voice)
+    }
+
+    async fn revise(&self, request: Request<pb::ReviseRequest>) -> Reply<pb::WriteResponse> {
+        let mut request = request.into_inner();
+        let (context, voice) = self.enter(request.caller.take()).await?;
+        let verb = match request.action.as_str() {
+            "resolve" => "Resolved the",
+            "reactivate" => "Reactivated the",
+            "amend" => "Amended the",
+            _ if request.by.is_some() => "Linked the",
+            _ => "Recorded",
+        };
+        written(verb, context.revise(request.try_into()?).await?, voice)
+    }
+
+    async fn show(&self, request: Request<pb::ShowRequest>) -> Reply<pb::ShowResponse> {
+        let pb::ShowRequest { caller, id, as_of } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let known = context.reader(Context::as_of(as_of)?).find(&id).await?;
+        Ok(Response::new(pb::ShowResponse {
+            record: Some(convert::record(&known)),
+            revisions: known
+                .revisions
+                .iter()
+                .map(|(seq, revision)| convert::revision(*seq, revision.clone()))
+                .collect(),
+            text: say(voice, |voice| voice.record(&known)),
+        }))
+    }
+
+    async fn history(&self, request: Request<pb::HistoryRequest>) -> Reply<Self::HistoryStream> {
+        let layout = request.get_ref().layout();
+        let pb::HistoryRequest { caller, filter, limit, oldest_first, layout: _ } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let filter = context.filter(convert::wanted(filter)).await?;
+        Ok(self.stream(|replies| async move {
+            let reader = context.reader(filter.as_of);
+            let mut listing = reader.listing(&filter, oldest_first, convert::unbounded(limit));
+            let mut summary = Summary::default();
+            while let Some(page) = listing.next().await? {
+                for records in page.chunks(16) {
+                    let text = say(voice, |voice| match layout {
+                        pb::Layout::Unspecified => voice.lines(records),
+                        pb::Layout::Diffs => voice.diffs(records),
+                        pb::Layout::Summary => {
+                            records.iter().for_each(|known| summary.add(known));
+                            String::new()
+                        }
+                    });
+                    replies.send(pb::HistoryResponse { records: convert::records(records), text }).await.ok();
+                }
+            }
+            if layout == pb::Layout::Summary {
+                replies
+                    .send(pb::HistoryResponse { records: Vec::new(), text: say(voice, |voice| summary.text(voice)) })
+                    .await
+                    .ok();
+            }
+            Ok(())
+        }))
+    }
+
+    async fn changesets(&self, request: Request<pb::ChangesetsRequest>) -> Reply<pb::ChangesetsResponse> {
+        let pb::ChangesetsRequest { caller, filter, limit } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let filter = context.filter(convert::wanted(filter)).await?;
+        let found = context.reader(filter.as_of).changesets(&filter, convert::unbounded(limit)).await?;
+        let text = say(voice, |voice| voice.changesets(&found));
+        let changesets = found.into_iter().map(|changeset| pb::Changeset {
+            changeset: changeset.name,
+            records: changeset.records,
+            first_at: changeset.first_at.to_string(),
+            last_at: changeset.last_at.to_string(),
+        });
+        Ok(Response::new(pb::ChangesetsResponse { changesets: changesets.collect(), text }))
+    }
+
+    async fn search(&self, request: Request<pb::SearchRequest>) -> Reply<pb::SearchResponse> {
+        let pb::SearchRequest { caller, query, filter, limit } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let filter = context.filter(convert::wanted(filter)).await?;
+        let hits = context.search(query, &filter, convert::bounded(limit)?.unwrap_or(20)).await?;
+        Ok(Response::new(pb::SearchResponse {
+            hits: hits.iter().map(Into::into).collect(),
+            text: say(voice, |voice| voice.hits(&hits)),
+        }))
+    }
+
+    async fn prior_attempts(&self, request: Request<pb::PriorAttemptsRequest>) -> Reply<pb::PriorAttemptsResponse> {
+        let pb::PriorAttemptsRequest { caller, entity, description, all, window, filter, limit } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let question = Question {
+            entity: present(entity).map(|entity| context.checkout.entity(&entity)).transpose()?,
+            description: present(description),
+            all,
+            window: parsed("window", window)?.unwrap_or(ATTEMPT_WINDOW),
+            filter: context.filter(convert::wanted(filter)).await?,
+            limit: convert::bounded(limit)?,
+        };
+        let found = recall::prior_attempts(&context.reader(question.filter.as_of), &question).await?;
+        Ok(Response::new(pb::PriorAttemptsResponse {
+            attempts: found.iter().map(Into::into).collect(),
+            text: say(voice, |voice| voice.attempts(&found)),
+        }))
+    }
+
+    async fn blame(&self, request: Request<pb::BlameRequest>) -> Reply<pb::BlameResponse> {
+        let pb::BlameRequest { caller, entity, as_of, limit } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let limit = convert::bounded(limit)?.unwrap_or(50);
+        let blame = context.blame(context.checkout.entity(&entity)?, Context::as_of(as_of)?, limit).await?;
+        Ok(Response::new(pb::BlameResponse {
+            entity: blame.thread.entity.to_string(),
+            standing: blame.thread.standing.to_string(),
+            latest: Some(convert::record(&blame.latest)),
+            trail: convert::records(&blame.trail),
+            text: say(voice, |voice| voice.blame(&blame)),
+        }))
+    }
+
+    async fn watch(&self, request: Request<pb::WatchRequest>) -> Reply<Self::WatchStream> {
+        let pb::WatchRequest { caller, after, filter } = request.into_inner();
+        let mut head = self.0.store.head();
+        let now = *head.borrow();
+        let (context, voice) = self.enter(caller).await?;
+        let filter = context.filter(convert::wanted(filter)).await?.with_forgotten();
+        // The project may get its first record while this is open.
+        context.log_for(false).await?;
+        let after = after.unwrap_or(if filter.since.is_some() { 0 } else { now }).min(now);
+        Ok(self.stream(|replies| async move {
+            let mut cursor =
+                Cursor { reader: context.reader(filter.as_of), filter: &filter, with_global: true, after, seen: 0 };
+            replies.send(pb::WatchResponse { seq: after, ..Default::default() }).await.ok();
+            loop {
+                let through = *head.wait_for(|&seq| seq > cursor.after).await.map_err(|_| Fault::stopping())?;
+                for scanned in cursor.next(through).await?.into_iter().flatten() {
+                    replies.send(watched(scanned, voice)).await.ok();
+                }
+            }
+        }))
+    }
+
+    async fn import(&self, request: Request<Streaming<pb::ImportRequest>>) -> Reply<Self::ImportStream> {
+        let mut parts = request.into_inner();
+        let pb::ImportRequest { caller, format, dry_run, global, data } = parts.message().await?.unwrap_or_default();
+        let (context, _) = self.enter(caller).await?;
+        let Format::Jsonl = parsed("format", format)?.unwrap_or(Format::Jsonl);
+        Ok(self.stream(|replies: mpsc::Sender<pb::ImportResponse>| async move {
+            let report = |Progress { imported, skipped, failed, problems }| {
+                let problems =
+                    problems.into_iter().map(|(line, message, failed)| pb::Problem { line, message, failed }).collect();
+                let replies = replies.clone();
+                async move { drop(replies.send(pb::ImportResponse { imported, skipped, failed, problems }).await) }
+            };
+            exchange::import(Arc::new(context), Upload::new(data, parts), exchange::Options { dry_run, global }, report)
+                .await
+        }))
+    }
+
+    async fn export(&self, request: Request<pb::ExportRequest>) -> Reply<Self::ExportStream> {
+        let pb::ExportRequest { caller, format, filter, global } = request.into_inner();
+        let (context, _) = self.enter(caller).await?;
+        let Format::Jsonl = parsed("format", format)?.unwrap_or(Format::Jsonl);
+        let filter = context.filter(convert::wanted(filter)).await?.with_forgotten();
+        Ok(self.stream(|replies| async move {
+            let store = &context.daemon.store;
+            let through = *store.head().borrow();
+            let reader = store.reader(if global { ProjectKey::GLOBAL } else { context.project() }, filter.as_of);
+            let total = reader.entry_count().await?;
+            let mut cursor = Cursor { reader, filter: &filter, with_global: false, after: 0, seen: 0 };
+            while let Some(page) = cursor.next(through).await? {
+                let mut data = Vec::new();
+                for (place, scanned) in page.iter().enumerate() {
+                    exchange::jsonl::write(scanned, &mut data)?;
+                    if data.len() >= CHUNK_BYTES || place + 1 == page.len() {
+                        replies
+                            .send(pb::ExportResponse { data: std::mem::take(&mut data), done: cursor.seen, total })
+                            .await
+                            .ok();
+                    }
+                }
+            }
+            Ok(())
+        }))
+    }
+}

@@ -1,0 +1,107 @@
+//! The gRPC edge: the only place that converts protobuf to and from the rules' types.
+
+mod admin;
+mod convert;
+mod memory;
+mod streams;
+
+#[allow(clippy::large_enum_variant, reason = "generated code")]
+mod pb {
+    include!(concat!(env!("OUT_DIR"), "/daemon/decide.v1.rs"));
+}
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use tokio::net::{UnixListener, UnixStream};
+use tokio_stream::wrappers::UnixListenerStream;
+use tonic::Status;
+use tonic::transport::Server;
+use tower::limit::GlobalConcurrencyLimitLayer;
+use tower::timeout::error::Elapsed;
+use tower::{BoxError, ServiceBuilder};
+use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::trace::TraceLayer;
+
+use self::pb::admin_server::AdminServer;
+use self::pb::memory_server::MemoryServer;
+use crate::fault::{Fault, Result};
+use crate::service::{Context, Daemon};
+use crate::text::Voice;
+
+const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
+
+/// Room for the longest line that the MCP shim passes on.
+const MAX_REQUEST_BYTES: usize = 20 << 20;
+
+/// Calls beyond this many wait their turn. An open stream does not count.
+const MAX_CALLS: usize = 256;
+
+/// For a client that sets none of its own. Checking a very large store comes closest to it.
+const DEADLINE: Duration = Duration::from_secs(300);
+
+type Reply<T> = Result<tonic::Response<T>, Status>;
+
+#[derive(Clone)]
+struct Api(Arc<Daemon>);
+
+impl Api {
+    async fn enter(&self, caller: Option<pb::Caller>) -> Result<(Context, Option<Voice>)> {
+        let caller = caller.ok_or_else(|| Fault::invalid("the request has no caller").hint("set caller.folder"))?;
+        let voice = convert::voice(caller.render());
+        Ok((Context::enter(&self.0, caller.into()).await?, voice))
+    }
+}
+
+/// Serves until the daemon is told to stop and every connection has closed.
+pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
+    let (reporter, health) = tonic_health::server::health_reporter();
+    reporter.set_serving::<MemoryServer<Api>>().await;
+    reporter.set_serving::<AdminServer<Api>>().await;
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(DESCRIPTORS)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
+    let layers = ServiceBuilder::new()
+        .layer(TraceLayer::new_for_grpc().on_failure(()))
+        .layer(CatchPanicLayer::custom(|_| {
+            Status::internal("the request hit a bug in Decide").into_http::<tonic::body::Body>()
+        }))
+        .map_err(|error: BoxError| match error.is::<Elapsed>() {
+            true => Status::deadline_exceeded("the request took too long").into(),
+            false => error,
+        })
+        .layer(GlobalConcurrencyLimitLayer::new(MAX_CALLS))
+        .timeout(DEADLINE);
+
+    let api = Api(daemon.clone());
+    Server::builder()
+        .layer(layers)
+        .add_service(MemoryServer::new(api.clone()).max_decoding_message_size(MAX_REQUEST_BYTES))
+        .add_service(AdminServer::new(api))
+        .add_service(health)
+        .add_service(reflection().build_v1().map_err(Fault::failed)?)
+        .add_service(reflection().build_v1alpha().map_err(Fault::failed)?)
+        .serve_with_incoming_shutdown(
+            Box::pin(UnixListenerStream::new(listener).filter_map(admit)),
+            daemon.stop.cancelled(),
+        )
+        .await
+        .map_err(|error| Fault::failed(format!("cannot serve: {error}")))
+}
+
+async fn admit(accepted: std::io::Result<UnixStream>) -> Option<std::io::Result<UnixStream>> {
+    let own = rustix::process::geteuid().as_raw();
+    match accepted.and_then(|stream| Ok((stream.peer_cred()?.uid(), stream))) {
+        Ok((user, stream)) if user == own => return Some(Ok(stream)),
+        Ok((user, _)) => tracing::warn!("refused a connection from user {user}"),
+        Err(error) => {
+            tracing::warn!("cannot accept a connection: {error}");
+            // Out of descriptors, accepting fails at once and for as long as that lasts.
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    }
+    None
+}

@@ -1,0 +1,142 @@
+//! Settings: a flag, then a variable, then the project's file, then the user's, then the default.
+
+mod keys;
+mod layer;
+
+use std::collections::{BTreeMap, HashMap};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+
+use self::keys::KEYS;
+use self::layer::Layer;
+use crate::fault::Result;
+use crate::locked;
+use crate::memory::Entity;
+use crate::memory::gate::Gate;
+use crate::repo::Watcher;
+
+/// What `init` puts in a new project's file.
+pub const TEMPLATE: &str = include_str!("template.toml");
+
+/// The settings of one request.
+#[derive(Clone)]
+pub struct Settings([(&'static str, Arc<Layer>); 4]);
+
+pub struct Setting<'a> {
+    pub key: &'static str,
+    pub value: Value,
+    pub source: &'static str,
+    pub origin: Option<&'a str>,
+}
+
+impl Settings {
+    pub fn all(&self) -> impl Iterator<Item = Setting<'_>> {
+        KEYS.iter().map(|key| self.get(key.name))
+    }
+
+    pub fn problems(&self) -> impl Iterator<Item = &String> {
+        self.0.iter().flat_map(|(_, layer)| &layer.problems)
+    }
+
+    fn get(&self, key: &'static str) -> Setting<'_> {
+        let given = self.0.iter().find_map(|(source, layer)| Some((*source, layer.values.get(key)?)));
+        match given {
+            Some((source, (value, origin))) => Setting { key, value: value.clone(), source, origin: Some(origin) },
+            None => {
+                let default = keys::find(key).ok().and_then(|key| serde_json::from_str(key.default).ok());
+                Setting { key, value: default.expect("every key has a default"), source: "default", origin: None }
+            }
+        }
+    }
+
+    fn number(&self, key: &'static str) -> usize {
+        self.get(key).value.as_u64().unwrap_or_default() as usize
+    }
+
+    pub fn write_gate(&self) -> Gate {
+        Gate::new(self.number("reasoning_bytes"), self.number("diff_bytes"))
+    }
+
+    pub fn db_size_warn_bytes(&self) -> u64 {
+        self.number("db_size_warn_mb") as u64 * 1_000_000
+    }
+
+    /// The area of the longest prefix that the entity lies inside.
+    pub fn area_of(&self, entity: &Entity) -> Option<String> {
+        let areas = self.get("areas").value;
+        let covering = areas.as_object()?.iter().filter_map(|(prefix, area)| {
+            let prefix = prefix.parse::<Entity>().ok().filter(|prefix| prefix.covers(entity))?;
+            Some((if prefix.is_project() { 0 } else { prefix.as_str().len() }, area.as_str()?))
+        });
+        covering.max().map(|(_, area)| area.into())
+    }
+}
+
+/// The settings files that have been asked for, parsed.
+pub struct SettingsFiles {
+    user_file: PathBuf,
+    watcher: Watcher,
+    loaded: Mutex<HashMap<PathBuf, (Version, Arc<Layer>)>>,
+}
+
+/// Changes whenever a file does, short of two writes within one tick of the file system's clock.
+type Version = Option<(u64, u64, i64, i64)>;
+
+fn version(path: &Path) -> Version {
+    path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+}
+
+impl SettingsFiles {
+    pub fn new(user_file: PathBuf, watcher: Watcher) -> SettingsFiles {
+        SettingsFiles { user_file, watcher, loaded: Mutex::default() }
+    }
+
+    pub fn user_file(&self) -> &Path {
+        &self.user_file
+    }
+
+    pub fn resolve(
+        &self,
+        flags: &BTreeMap<String, String>,
+        environment: &BTreeMap<String, String>,
+        project_file: &Path,
+    ) -> Result<Settings> {
+        Ok(Settings([
+            ("flag", Arc::new(Layer::from_flags(flags)?)),
+            ("env", Arc::new(Layer::from_environment(environment))),
+            ("project", self.layer(project_file)),
+            ("user", self.layer(&self.user_file)),
+        ]))
+    }
+
+    /// Takes the watcher's word that `path` changed.
+    pub fn reload(&self, path: &Path) {
+        if locked(&self.loaded).contains_key(path) {
+            self.load(path);
+        }
+    }
+
+    /// The file is looked at too, since a request can overtake the watcher's event.
+    fn layer(&self, path: &Path) -> Arc<Layer> {
+        let Some(now) = version(path) else { return Arc::default() };
+        if let Some((_, layer)) = locked(&self.loaded).get(path).filter(|(loaded, _)| *loaded == Some(now)) {
+            return layer.clone();
+        }
+        path.parent().inspect(|folder| self.watcher.watch(folder));
+        self.load(path)
+    }
+
+    fn load(&self, path: &Path) -> Arc<Layer> {
+        let version = version(path);
+        let layer = Arc::new(Layer::from_file(path, path == self.user_file));
+        tracing::info!("read the settings in {}", path.display());
+        for problem in &layer.problems {
+            tracing::warn!("{problem}");
+        }
+        locked(&self.loaded).insert(path.into(), (version, layer.clone()));
+        layer
+    }
+}

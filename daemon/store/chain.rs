@@ -1,0 +1,58 @@
+//! The hash chain over the log.
+//!
+//! A link covers the digest of an entry's text, not the text. So the text can be erased and the chain
+//! still verifies, and as the salt goes with it, the digest gives no way to test a guess.
+
+use sha2::{Digest, Sha256};
+use sqlx::SqliteConnection;
+
+use super::sql::sql;
+use crate::fault::Result;
+use crate::memory::Time;
+
+/// The columns of an entry that survive erasure.
+pub struct Envelope<'a> {
+    pub seq: u64,
+    pub project: i64,
+    pub id: &'a str,
+    pub kind: &'a str,
+    pub target: Option<&'a str>,
+    pub created_at: i64,
+    pub stored_at: i64,
+    pub digest: &'a [u8],
+}
+
+pub fn digest(salt: &[u8], body: &str) -> Vec<u8> {
+    Sha256::new().chain_update(salt).chain_update(body).finalize().to_vec()
+}
+
+impl Envelope<'_> {
+    pub fn link(&self, previous: &[u8]) -> Vec<u8> {
+        let mut hash = Sha256::new();
+        let numbers = [self.seq.cast_signed(), self.project, self.created_at, self.stored_at].map(i64::to_be_bytes);
+        let texts = [self.id, self.kind, self.target.unwrap_or("")].map(str::as_bytes);
+        let head: [&[u8]; 3] = [b"decide-chain/1", previous, self.digest];
+        for part in head.into_iter().chain(numbers.iter().map(|number| &number[..])).chain(texts) {
+            hash.update((part.len() as u64).to_be_bytes());
+            hash.update(part);
+        }
+        hash.finalize().to_vec()
+    }
+}
+
+/// The log's last entry.
+#[derive(Clone)]
+pub struct Head {
+    pub seq: u64,
+    pub link: Vec<u8>,
+    pub stored_at: Time,
+}
+
+impl Head {
+    pub async fn read(connection: &mut SqliteConnection) -> Result<Head> {
+        let last =
+            sql!("SELECT seq, link, stored_at FROM entries ORDER BY seq DESC LIMIT 1").fetch(connection).await?.pop();
+        let (seq, link, stored_at) = last.unwrap_or((0, Vec::new(), 0));
+        Ok(Head { seq, link, stored_at: Time::from_micros(stored_at) })
+    }
+}

@@ -1,0 +1,162 @@
+//! Keeps the derived tables equal to a replay of the log.
+
+use std::collections::{BTreeSet, HashMap};
+
+use sqlx::SqliteConnection;
+
+use super::sql::{Value, insert, json, sql};
+use super::words::Words;
+use super::{ProjectKey, load};
+use crate::fault::Result;
+use crate::memory::{Action, Effect, Entry, Id, Known, Record, Status, Time};
+
+const SCHEMA: &str = include_str!("derived.sql");
+
+/// Raise it with any change to what is derived from an entry, search terms included.
+const RULES: &str = "1";
+
+/// An entry that the derived tables do not have yet.
+pub struct Fresh {
+    pub seq: u64,
+    pub project: ProjectKey,
+    pub entry: Entry,
+    pub words: Option<Words>,
+}
+
+/// Rebuilds the derived tables if another version of their schema or rules made them.
+pub async fn bring_up_to_date(connection: &mut SqliteConnection) -> Result<()> {
+    let version = Id::derived(&[SCHEMA, RULES]).to_string();
+    let built: Vec<(String,)> = sql!("SELECT value FROM state WHERE key = 'derived'").fetch(connection).await?;
+    if built.first().is_some_and(|built| built.0 == version) {
+        return Ok(());
+    }
+    sql!("BEGIN IMMEDIATE").run(connection).await?;
+    sqlx::raw_sql(SCHEMA).execute(&mut *connection).await?;
+    let mut after = 0;
+    loop {
+        let page = sql!("FROM entries e WHERE seq > ? AND body IS NOT NULL ORDER BY seq LIMIT 512", after);
+        let page = load::entries(connection, sql!(""), page).await?;
+        let Some((_, last)) = page.last() else { break };
+        after = last.seq;
+        let fresh = page.into_iter().map(|(project, logged)| Fresh {
+            seq: logged.seq,
+            project,
+            entry: logged.entry,
+            words: None,
+        });
+        extend(connection, fresh.collect()).await?;
+    }
+    sql!("REPLACE INTO state VALUES ('derived', ?)", version).run(connection).await?;
+    sql!("COMMIT").run(connection).await
+}
+
+#[derive(Default)]
+struct Rows {
+    records: Vec<[Value; 11]>,
+    mentions: Vec<[Value; 5]>,
+    renames: Vec<[Value; 3]>,
+    links: Vec<[Value; 4]>,
+    words: Vec<[Value; 3]>,
+}
+
+impl Rows {
+    fn add_record(&mut self, seq: u64, project: ProjectKey, record: &Record) {
+        let at = record.created_at;
+        self.records.push(record_row(seq, project, record, Status::Active));
+        let weight = i64::from(record.kind.effect() != Effect::None) + i64::from(record.kind.closes());
+        for entity in record.entities().chain(&record.renamed_from) {
+            self.mentions.push([project.into(), entity.as_str().into(), weight.into(), seq.into(), at.into()]);
+        }
+        for entity in record.renamed_from.iter().flat_map(|from| [from, &record.entity]) {
+            self.renames.push([project.into(), entity.as_str().into(), seq.into()]);
+        }
+        for id in &record.related {
+            self.links.push([project.into(), id.as_str().into(), false.into(), seq.into()]);
+        }
+    }
+
+    async fn insert(self, connection: &mut SqliteConnection) -> Result<()> {
+        insert(connection, "REPLACE INTO records", self.records).await?;
+        insert(connection, "INSERT OR IGNORE INTO mentions", self.mentions).await?;
+        insert(connection, "INSERT OR IGNORE INTO renames", self.renames).await?;
+        insert(connection, "INSERT OR IGNORE INTO links", self.links).await?;
+        insert(connection, "INSERT INTO words (rowid, heading, body)", self.words).await
+    }
+}
+
+fn record_row(seq: u64, project: ProjectKey, record: &Record, status: Status) -> [Value; 11] {
+    [
+        seq.into(),
+        project.into(),
+        record.kind.as_str().into(),
+        record.created_at.into(),
+        record.agent.as_deref().into(),
+        record.changeset.as_deref().into(),
+        record.session.as_deref().into(),
+        status.as_str().into(),
+        (record.priority as i64).into(),
+        record.area.as_deref().into(),
+        json(&record.tags),
+    ]
+}
+
+/// Adds entries that are already in the log, and updates the records that they bear on.
+pub async fn extend(connection: &mut SqliteConnection, fresh: Vec<Fresh>) -> Result<()> {
+    let mut rows = Rows::default();
+    let mut touched: HashMap<ProjectKey, BTreeSet<Id>> = HashMap::new();
+    let Some(last) = fresh.last().map(|fresh| fresh.seq) else { return Ok(()) };
+    for Fresh { seq, project, entry, words } in fresh {
+        let touched = touched.entry(project).or_default();
+        for id in entry.revises() {
+            rows.links.push([project.into(), id.as_str().into(), true.into(), seq.into()]);
+            touched.insert(id.clone());
+        }
+        if let Entry::Record(record) = entry {
+            rows.add_record(seq, project, &record);
+            rows.words.push(words.unwrap_or_else(|| Words::of(project, &record)).row(seq));
+            // Its revisions may have arrived before it.
+            touched.insert(record.id);
+        }
+    }
+    rows.insert(connection).await?;
+
+    for (project, ids) in touched {
+        // Forgetting a record, or its return, changes the status of those that it supersedes.
+        let revised = refresh(connection, project, &ids, last).await?;
+        let superseded: BTreeSet<Id> =
+            revised.iter().flat_map(|known| &known.record.supersedes).filter(|id| !ids.contains(id)).cloned().collect();
+        if !superseded.is_empty() {
+            refresh(connection, project, &superseded, last).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Writes again the rows of those of `ids` that some entry revises, and returns those records.
+async fn refresh(
+    connection: &mut SqliteConnection,
+    project: ProjectKey,
+    ids: &BTreeSet<Id>,
+    last: u64,
+) -> Result<Vec<Known>> {
+    let seed = sql!(
+        "SELECT e.seq FROM json_each(?) j CROSS JOIN entries e ON e.project = ? AND e.id = j.value
+         WHERE EXISTS (SELECT 1 FROM links l WHERE l.project = e.project AND l.target = e.id AND l.revises = 1)",
+        json(ids),
+        project
+    );
+    let excerpt = load::excerpt(connection, seed, Time::MAX).await?;
+    // In a rebuild, the log runs ahead of the derived tables.
+    let records = excerpt.records().iter().filter(|known| known.seq <= last && ids.contains(&known.record.id));
+    let records: Vec<Known> = records.map(|known| Known::clone(known)).collect();
+    let mut rows = Rows::default();
+    for known in &records {
+        rows.records.push(record_row(known.seq, project, &known.record, known.status));
+        if known.revisions.iter().any(|(_, revision)| revision.action == Action::Amend) {
+            sql!("DELETE FROM words WHERE rowid = ?", known.seq).run(connection).await?;
+            rows.words.push(Words::of(project, &known.record).row(known.seq));
+        }
+    }
+    rows.insert(connection).await?;
+    Ok(records)
+}

@@ -1,0 +1,151 @@
+//! The database file: checking it before it is touched, and migrating it.
+
+use std::fs::{self, OpenOptions};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::Access;
+use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
+use sqlx::{ConnectOptions, Connection, SqlStr, SqliteConnection};
+
+use super::sql::{damaged, sql};
+use crate::fault::{Fault, Result};
+
+const APPLICATION_ID: i64 = 0x4443_4944;
+
+/// A released migration is never edited: sqlx refuses a store whose checksums differ.
+const MIGRATIONS: &[(&str, &str)] =
+    &[("log", include_str!("migrations/0001_log.sql")), ("checkouts", include_str!("migrations/0002_checkouts.sql"))];
+
+pub struct StoreFile(PathBuf);
+
+impl StoreFile {
+    pub fn in_folder(folder: &Path) -> StoreFile {
+        StoreFile(folder.join("decide.db"))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn beside(&self, suffix: &str) -> PathBuf {
+        let mut name = self.0.clone().into_os_string();
+        name.push(suffix);
+        name.into()
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        ["", "-wal"].iter().filter_map(|suffix| self.beside(suffix).metadata().ok()).map(|file| file.len()).sum()
+    }
+
+    pub(super) fn options(&self) -> SqliteConnectOptions {
+        SqliteConnectOptions::new().filename(&self.0).statement_cache_capacity(200).disable_statement_logging()
+    }
+
+    /// The connection that writes, on a store at the current version.
+    pub(super) async fn open(&self) -> Result<SqliteConnection> {
+        let place = |fault: Fault| fault.at(self.0.display());
+        if !self.0.exists() {
+            // SQLite gives the WAL and its index this file's mode.
+            let created = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&self.0);
+            created.map_err(Fault::io("create", &self.0))?;
+        }
+        self.guard()?.check()?;
+        let version = self.version().await.map_err(place)?;
+        for suffix in ["", "-wal", "-shm"] {
+            fs::set_permissions(self.beside(suffix), fs::Permissions::from_mode(0o600)).ok();
+        }
+        let options = (self.options().journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Full))
+            // On macOS, a plain fsync leaves the data in the drive's cache.
+            .pragma("fullfsync", "on")
+            .pragma("journal_size_limit", "16777216")
+            .pragma("cache_size", "-16384");
+        let mut connection = options.connect().await.map_err(|error| place(error.into()))?;
+        if (1..MIGRATIONS.len()).contains(&version) {
+            self.back_up(&mut connection, version).await?;
+        }
+        migrator().run_direct(None, &mut connection, false).await.map_err(|error| match error {
+            MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _) => place(error.into()),
+            other => place(damaged(other)),
+        })?;
+        Ok(connection)
+    }
+
+    /// How many migrations the store has had. Writes nothing, and refuses what is not ours to open.
+    async fn version(&self) -> Result<usize> {
+        let mut connection = self.options().read_only(true).connect().await?;
+        let version = read_version(&mut connection).await;
+        connection.close().await.ok();
+        match usize::try_from(version?) {
+            Ok(version) if version <= MIGRATIONS.len() => Ok(version),
+            _ => Err(Fault::refused("the store was written by a newer version of Decide")
+                .hint("upgrade Decide; the store has not been touched")),
+        }
+    }
+
+    async fn back_up(&self, connection: &mut SqliteConnection, version: usize) -> Result<()> {
+        let folder = self.0.with_file_name("backups");
+        let backup = folder.join(format!("before-migration-{}.db", version + 1));
+        let partial = backup.with_extension("partial");
+        fs::create_dir_all(&folder).map_err(Fault::io("create", &folder))?;
+        fs::remove_file(&partial).ok();
+        let copied = sql!("VACUUM INTO ?", partial.to_string_lossy().into_owned()).run(connection).await;
+        copied.map_err(|fault| fault.at("cannot back the store up before migrating it"))?;
+        let kept =
+            fs::File::open(&partial).and_then(|file| file.sync_all()).and_then(|()| fs::rename(&partial, &backup));
+        kept.map_err(Fault::io("write", &backup))
+    }
+
+    pub(super) fn guard(&self) -> Result<Guard> {
+        let file = self.0.metadata().map_err(Fault::io("read", &self.0))?;
+        Ok(Guard { path: self.0.clone(), identity: (file.dev(), file.ino()) })
+    }
+}
+
+async fn read_version(connection: &mut SqliteConnection) -> Result<i64> {
+    let marks: Vec<(i64, i64, i64)> = sql!(
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema WHERE tbl_name != '_sqlx_migrations')
+         FROM pragma_application_id, pragma_user_version"
+    )
+    .fetch(connection)
+    .await?;
+    match marks[..] {
+        [(0, 0, 0)] => Ok(0),
+        [(APPLICATION_ID, version, _)] => {
+            let applied: Vec<(i64,)> = sql!("SELECT version FROM _sqlx_migrations").fetch(connection).await?;
+            Ok(applied.iter().map(|row| row.0).fold(version, i64::max))
+        }
+        _ => Err(Fault::refused("this is another program's database, not a Decide store").hint("move it aside")),
+    }
+}
+
+fn migrator() -> Migrator {
+    let migration = |(version, (name, text)): (i64, &(&'static str, &'static str))| {
+        Migration::new(version, (*name).into(), MigrationType::Simple, SqlStr::from_static(text), false)
+    };
+    Migrator::with_migrations((1..).zip(MIGRATIONS).map(migration).collect())
+}
+
+/// Notices what an open descriptor hides: a store that was deleted, replaced or made read-only.
+pub struct Guard {
+    path: PathBuf,
+    identity: (u64, u64),
+}
+
+impl Guard {
+    pub fn check(&self) -> Result<()> {
+        let path = self.path.display();
+        let Some(file) = self.path.metadata().ok().filter(|file| (file.dev(), file.ino()) == self.identity) else {
+            return Err(Fault::failed(format!(
+                "the store {path} was removed or replaced while the daemon had it open"
+            ))
+            .hint("run `decidectl daemon restart`"));
+        };
+        // The mode is looked at too, since the kernel lets root write anything.
+        if file.permissions().readonly() || rustix::fs::access(&self.path, Access::WRITE_OK).is_err() {
+            return Err(Fault::failed(format!("the store {path} is read-only")).hint("make it writable (chmod u+w)"));
+        }
+        Ok(())
+    }
+}

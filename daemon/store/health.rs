@@ -1,0 +1,66 @@
+//! Checks of the store itself.
+
+use super::Store;
+use super::chain::{self, Envelope};
+use super::sql::{damaged, sql};
+use crate::fault::{Fault, Result};
+use crate::memory::Id;
+
+type Row = (u64, i64, String, String, Option<String>, i64, i64, Vec<u8>, Vec<u8>, Option<Vec<u8>>, Option<String>);
+
+impl Store {
+    /// Writes a value to disk the way a record goes, and reads it on another connection.
+    pub async fn round_trip(&self) -> Result<()> {
+        let probe = format!("probe:{}", Id::random());
+        self.writer.submit(Vec::new(), vec![sql!("INSERT INTO state VALUES (?, '')", probe.as_str())]).await?;
+        let found: Vec<(String,)> =
+            self.readers.fetch(sql!("SELECT key FROM state WHERE key = ?", probe.as_str())).await?;
+        self.writer.submit(Vec::new(), vec![sql!("DELETE FROM state WHERE key = ?", probe)]).await?;
+        if found.is_empty() { Err(Fault::failed("what was just written could not be read back")) } else { Ok(()) }
+    }
+
+    /// Asks SQLite whether every page is sound.
+    pub async fn check_pages(&self) -> Result<()> {
+        // A connection of its own has nothing cached, and so reads the disk.
+        let fresh = super::pool::Pool::new(self.file.options().read_only(true));
+        let findings: Result<Vec<(String,)>> = fresh.fetch(sql!("PRAGMA quick_check(1)")).await;
+        fresh.close().await;
+        match findings?.pop() {
+            Some((finding,)) if finding != "ok" => Err(damaged(finding.replace('\n', " "))),
+            _ => Ok(()),
+        }
+    }
+
+    /// Recomputes the chain, and returns the number of entries in it.
+    pub async fn check_chain(&self) -> Result<u64> {
+        let (mut last, mut previous) = (0, Vec::new());
+        let head = *self.head().borrow();
+        loop {
+            let page = sql!(
+                "SELECT seq, project, id, type, target, created_at, stored_at, digest, link, salt, body
+                 FROM entries WHERE seq > ? ORDER BY seq LIMIT 500",
+                last
+            );
+            let rows: Vec<Row> = self.readers.fetch(page).await?;
+            if rows.is_empty() {
+                return if last < head { Err(damaged(format!("entry {} was deleted", last + 1))) } else { Ok(last) };
+            }
+            for (seq, project, id, kind, target, created_at, stored_at, digest, link, salt, body) in rows {
+                if seq != last + 1 {
+                    return Err(damaged(format!("entry {} was deleted", last + 1)));
+                }
+                let text_holds = match (salt, body) {
+                    (Some(salt), Some(body)) => chain::digest(&salt, &body) == digest,
+                    (salt, body) => salt.is_none() && body.is_none(),
+                };
+                let target = target.as_deref();
+                let envelope =
+                    Envelope { seq, project, id: &id, kind: &kind, target, created_at, stored_at, digest: &digest };
+                if !text_holds || envelope.link(&previous) != link {
+                    return Err(damaged(format!("entry {seq} ({id}) was changed after it was stored")));
+                }
+                (last, previous) = (seq, link);
+            }
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! SQLite: the log, the tables derived from it, one writer and some readers.
+
+mod chain;
+mod checkouts;
+mod derive;
+mod file;
+mod health;
+mod listing;
+mod load;
+mod pool;
+mod reader;
+mod sql;
+mod words;
+mod writer;
+
+use std::path::Path;
+
+use sqlx::Connection;
+use tokio::sync::watch;
+
+pub use checkouts::{Binding, Project};
+pub use file::StoreFile;
+pub use listing::Changeset;
+pub use reader::Reader;
+pub use writer::{Pending, Written};
+
+use crate::fault::Result;
+use crate::memory::Time;
+
+/// A project's number in this store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ProjectKey(i64);
+
+impl ProjectKey {
+    pub const GLOBAL: ProjectKey = ProjectKey(0);
+    /// Stands in for a project that has no entries yet.
+    pub const NONE: ProjectKey = ProjectKey(-1);
+}
+
+pub struct Store {
+    file: StoreFile,
+    readers: pool::Pool,
+    writer: writer::Writer,
+}
+
+impl Store {
+    /// Opens, creates or upgrades the store. A file that it refuses is left as it was.
+    pub async fn open(file: StoreFile) -> Result<Store> {
+        let mut connection = file.open().await?;
+        let ready = async {
+            derive::bring_up_to_date(&mut connection).await?;
+            chain::Head::read(&mut connection).await
+        };
+        match ready.await {
+            Ok(head) => Ok(Store {
+                readers: pool::Pool::new(file.options().pragma("query_only", "on")),
+                writer: writer::Writer::start(connection, head, file.guard()?),
+                file,
+            }),
+            Err(fault) => {
+                connection.close().await.ok();
+                Err(fault.at(file.path().display()))
+            }
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        self.file.path()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.file.bytes()
+    }
+
+    /// Reads one project's records together with the global ones, as they stood at `as_of`.
+    pub fn reader(&self, project: ProjectKey, as_of: Option<Time>) -> Reader<'_> {
+        Reader::new(&self.readers, project, as_of.unwrap_or(Time::MAX))
+    }
+
+    /// Returns once the entries are on disk. One whose id is already there is left out.
+    pub async fn append(&self, entries: Vec<Pending>) -> Result<Vec<Written>> {
+        self.writer.submit(entries, Vec::new()).await
+    }
+
+    /// The `seq` of the last entry on disk.
+    pub fn head(&self) -> watch::Receiver<u64> {
+        self.writer.head()
+    }
+
+    /// Finishes the writes that were accepted, and refuses any more.
+    pub async fn close(&self) {
+        self.readers.close().await;
+        self.writer.close().await;
+    }
+}

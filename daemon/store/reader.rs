@@ -1,0 +1,198 @@
+//! Looking records up by id, by entity and by position.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use super::pool::Pool;
+use super::sql::{Sql, Value, json, sql};
+use super::{ProjectKey, load};
+use crate::fault::{Fault, Quoted, Result};
+use crate::memory::{Age, Alias, Entity, Entry, Excerpt, Id, Known, Lineage, Logged, Thread, Time};
+
+/// How many renames in a row are followed.
+const MAX_RENAME_HOPS: usize = 100;
+
+pub struct Reader<'a> {
+    pub(super) pool: &'a Pool,
+    pub(super) project: ProjectKey,
+    pub(super) as_of: Time,
+}
+
+/// Ranges of entity names, as `[from, below, until]`, that hold the aliases and all inside them.
+pub(super) fn families(aliases: &[Alias]) -> Value {
+    let mut ranges = Vec::new();
+    for Alias { name, until } in aliases {
+        let mut add = |from: String, below: String| ranges.push((from, below, until.micros()));
+        if name.is_project() {
+            add(String::new(), char::MAX.into());
+            continue;
+        }
+        // No name has a character that sorts before the space.
+        add(name.to_string(), format!("{name} "));
+        for separator in name.separators() {
+            add(format!("{name}{separator}"), format!("{name}{separator}{}", char::MAX));
+        }
+    }
+    json(&ranges)
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(pool: &'a Pool, project: ProjectKey, as_of: Time) -> Reader<'a> {
+        Reader { pool, project, as_of }
+    }
+
+    async fn load(&self, seed: Sql) -> Result<Excerpt> {
+        load::excerpt(&mut *self.pool.lease().await?, seed, self.as_of).await
+    }
+
+    /// The entries at these positions, and the targets of those that are revisions.
+    pub async fn excerpt(&self, seqs: &[u64]) -> Result<Excerpt> {
+        if seqs.is_empty() {
+            return Ok(Excerpt::default());
+        }
+        self.load(sql!("SELECT value FROM json_each(?)", json(&seqs))).await
+    }
+
+    /// The records with exactly these ids, where they exist.
+    pub async fn excerpt_of(&self, ids: &[Id]) -> Result<Excerpt> {
+        let seed = "SELECT e.seq FROM json_each(?) j CROSS JOIN entries e ON e.project IN (?, 0) AND e.id = j.value";
+        self.load(sql!(seed, json(&ids), self.project)).await
+    }
+
+    /// Those of `ids` that the project's own log has, each with its entry unless that was erased.
+    pub async fn stored(&self, ids: &[&Id]) -> Result<HashMap<Id, Option<Entry>>> {
+        let from = sql!(
+            "FROM json_each(?) j CROSS JOIN entries e ON e.project = ? AND e.id = j.value",
+            json(&ids),
+            self.project
+        );
+        let present: Vec<(String,)> = self.pool.fetch(sql!("SELECT e.id").then(from.clone())).await?;
+        let mut stored = present.iter().map(|row| Ok((row.0.parse()?, None))).collect::<Result<HashMap<_, _>>>()?;
+        if !stored.is_empty() {
+            let entries = load::entries(&mut *self.pool.lease().await?, sql!(""), from).await?;
+            stored.extend(entries.into_iter().map(|(_, logged)| (logged.entry.id().clone(), Some(logged.entry))));
+        }
+        Ok(stored)
+    }
+
+    /// The record with this id or unique prefix. A revision's id finds the record that it revises.
+    pub async fn find(&self, id: &str) -> Result<Arc<Known>> {
+        let prefix: Id = id.parse()?;
+        let candidates = sql!(
+            "SELECT id, project = 0, coalesce(target, id), seq FROM entries
+             WHERE project IN (?, 0) AND id >= ? AND id < ? AND created_at <= ?
+             ORDER BY id, project DESC LIMIT 6",
+            self.project,
+            prefix.as_str(),
+            format!("{prefix}{}", char::MAX),
+            self.as_of
+        );
+        let candidates: Vec<(String, bool, String, u64)> = self.pool.fetch(candidates).await?;
+        let missing = || {
+            Fault::not_found(format!("no record has the id {}", Quoted(id))).hint("list ids with `history` or `search`")
+        };
+        let (first, global, record, seq) = candidates.first().ok_or_else(missing)?;
+        if first != prefix.as_str() && candidates.len() > 1 {
+            let ids: Vec<&str> = candidates.iter().take(5).map(|candidate| candidate.0.as_str()).collect();
+            let more = if candidates.len() > 5 { ", …" } else { "" };
+            return Err(Fault::refused(format!(
+                "the id {} is ambiguous: it begins {}{more}",
+                Quoted(id),
+                ids.join(", ")
+            ))
+            .hint("give more of the id"));
+        }
+        self.excerpt(&[*seq]).await?.get(*global, &record.parse()?).cloned().ok_or_else(missing)
+    }
+
+    /// The renames that lead to or from these names, what is inside them or what they are inside.
+    pub async fn lineage(&self, names: &[Entity]) -> Result<Lineage> {
+        let mut seen: HashSet<Entity> = names.iter().cloned().collect();
+        let mut frontier = names.to_vec();
+        let mut seqs = BTreeSet::new();
+        let mut lineage = Lineage::default();
+        for _ in 0..MAX_RENAME_HOPS {
+            let outer: BTreeSet<Entity> = frontier.iter().flat_map(Entity::ancestors).collect();
+            let aliases: Vec<Alias> = frontier.into_iter().map(|name| Alias { name, until: Time::MAX }).collect();
+            let found = sql!(
+                "SELECT r.seq FROM json_each(?2) j CROSS JOIN renames r
+                   ON r.project IN (?1, 0) AND r.entity >= j.value ->> 0 AND r.entity < j.value ->> 1
+                 UNION ALL
+                 SELECT r.seq FROM json_each(?3) j CROSS JOIN renames r ON r.project IN (?1, 0) AND r.entity = j.value",
+                self.project,
+                families(&aliases),
+                json(&outer)
+            );
+            let before = seqs.len();
+            seqs.extend(self.pool.fetch::<(u64,)>(found).await?.into_iter().map(|row| row.0));
+            if seqs.len() == before {
+                break;
+            }
+            let excerpt = self.excerpt(&Vec::from_iter(seqs.iter().copied())).await?;
+            lineage = Lineage::of(&excerpt);
+            // The names themselves move with the folder or table that they are in.
+            let moved = names.iter().flat_map(|name| {
+                let earlier = lineage.aliases(name, false).into_iter().map(|alias| alias.name);
+                earlier.chain(lineage.successors(name))
+            });
+            let renamed = excerpt
+                .records()
+                .iter()
+                .flat_map(|known| known.record.renamed_from.iter().chain([&known.record.entity]));
+            frontier = moved.chain(renamed.cloned()).filter(|name| seen.insert(name.clone())).collect();
+        }
+        Ok(lineage)
+    }
+
+    /// The threads of entities, given by their current names, with only the records that bear on standing.
+    pub async fn threads(&self, entities: &[Entity], lineage: &Lineage, window: Age) -> Result<Vec<Thread>> {
+        if entities.is_empty() {
+            return Ok(Vec::new());
+        }
+        let names: Vec<Entity> =
+            entities.iter().flat_map(|name| lineage.aliases(name, false)).map(|alias| alias.name).collect();
+        let seed = "SELECT m.seq FROM json_each(?) j
+                    CROSS JOIN mentions m ON m.project IN (?, 0) AND m.entity = j.value AND m.weight > 0";
+        let excerpt = self.load(sql!(seed, json(&names), self.project)).await?;
+        Ok(Thread::all(entities, &excerpt, lineage, window))
+    }
+
+    /// The names in these families that have an ended attempt or, without `ended`, any standing.
+    /// Each comes with the time of its latest such record, newest first.
+    pub async fn names_within(&self, aliases: &[Alias], ended: bool, limit: usize) -> Result<Vec<(Entity, Time)>> {
+        let names = sql!(
+            "SELECT m.entity, max(m.at) AS latest FROM json_each(?) j
+             CROSS JOIN mentions m ON m.project IN (?, 0) AND m.entity >= j.value ->> 0 AND m.entity < j.value ->> 1
+             WHERE m.weight > ? AND m.at <= min(?, j.value ->> 2)
+             GROUP BY m.entity ORDER BY latest DESC LIMIT ?",
+            families(aliases),
+            self.project,
+            ended,
+            self.as_of,
+            limit
+        );
+        let rows: Vec<(String, i64)> = self.pool.fetch(names).await?;
+        rows.into_iter().map(|(name, at)| Ok((name.parse()?, Time::from_micros(at)))).collect()
+    }
+
+    /// The next entries in the log's own order, among those up to `through`.
+    pub async fn scan(&self, after: u64, through: u64, with_global: bool) -> Result<Vec<Logged>> {
+        // The `+` keeps SQLite on the primary key, which is already in order.
+        let rest = sql!(
+            "FROM entries e WHERE seq > ? AND seq <= ? AND +project IN (?, ?) AND body IS NOT NULL ORDER BY seq LIMIT 128",
+            after,
+            through,
+            self.project,
+            if with_global { ProjectKey::GLOBAL } else { self.project }
+        );
+        let found = load::entries(&mut *self.pool.lease().await?, sql!(""), rest).await?;
+        Ok(found.into_iter().map(|(_, logged)| logged).collect())
+    }
+
+    /// How many entries the project's own log has.
+    pub async fn entry_count(&self) -> Result<u64> {
+        let rows: Vec<(u64,)> =
+            self.pool.fetch(sql!("SELECT count(*) FROM entries WHERE project = ?", self.project)).await?;
+        Ok(rows.first().map_or(0, |row| row.0))
+    }
+}

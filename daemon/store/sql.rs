@@ -1,0 +1,149 @@
+//! Statements whose text is ours and whose values are always bound.
+
+use sqlx::sqlite::{SqliteArguments, SqliteRow};
+use sqlx::{AssertSqlSafe, Sqlite, SqliteConnection, query::Query};
+
+use super::ProjectKey;
+use crate::fault::{Fault, Result};
+use crate::memory::Time;
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    Null,
+    Int(i64),
+    Text(String),
+    Blob(Vec<u8>),
+}
+
+macro_rules! values {
+    ($($type:ty => |$value:ident| $into:expr,)*) => {$(
+        impl From<$type> for Value {
+            fn from($value: $type) -> Value {
+                $into
+            }
+        }
+    )*};
+}
+
+values! {
+    i64 => |number| Value::Int(number),
+    u64 => |number| Value::Int(number.try_into().unwrap_or(i64::MAX)),
+    usize => |number| Value::Int(number.try_into().unwrap_or(i64::MAX)),
+    bool => |flag| Value::Int(flag.into()),
+    Time => |time| Value::Int(time.micros()),
+    ProjectKey => |key| Value::Int(key.0),
+    String => |text| Value::Text(text),
+    &str => |text| Value::Text(text.into()),
+    &[u8] => |bytes| Value::Blob(bytes.into()),
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Value {
+        value.map_or(Value::Null, Into::into)
+    }
+}
+
+/// A list as one value, for `json_each`, so that the statement is the same for every length.
+pub fn json(list: &impl serde::Serialize) -> Value {
+    serde_json::to_string(list).ok().into()
+}
+
+/// Builds a [`Sql`] from its text and a value for each `?`.
+macro_rules! sql {
+    ($text:expr $(, $value:expr)* $(,)?) => {
+        $crate::store::sql::Sql::new($text, vec![$($value.into()),*])
+    };
+}
+pub(crate) use sql;
+
+#[derive(Clone, Debug)]
+pub struct Sql {
+    text: String,
+    values: Vec<Value>,
+}
+
+impl Sql {
+    pub fn new(text: &'static str, values: Vec<Value>) -> Sql {
+        Sql { text: text.into(), values }
+    }
+
+    pub fn then(mut self, more: Sql) -> Sql {
+        self.push(more);
+        self
+    }
+
+    pub fn push(&mut self, more: Sql) {
+        self.text.push(' ');
+        self.text.push_str(&more.text);
+        self.values.extend(more.values);
+    }
+
+    fn query(self) -> Query<'static, Sqlite, SqliteArguments> {
+        // The text is made of `&'static str` alone.
+        self.values.into_iter().fold(sqlx::query(AssertSqlSafe(self.text)), |query, value| match value {
+            Value::Null => query.bind(None::<i64>),
+            Value::Int(number) => query.bind(number),
+            Value::Text(text) => query.bind(text),
+            Value::Blob(bytes) => query.bind(bytes),
+        })
+    }
+
+    pub async fn run(self, connection: &mut SqliteConnection) -> Result<()> {
+        self.query().execute(connection).await?;
+        Ok(())
+    }
+
+    pub async fn fetch<T>(self, connection: &mut SqliteConnection) -> Result<Vec<T>>
+    where
+        T: for<'r> sqlx::FromRow<'r, SqliteRow>,
+    {
+        let rows = self.query().fetch_all(connection).await?;
+        rows.iter().map(|row| Ok(T::from_row(row)?)).collect()
+    }
+}
+
+/// Inserts many rows with few statements. Their sizes are powers of two, so that few need preparing.
+pub async fn insert<const N: usize>(
+    connection: &mut SqliteConnection,
+    into: &'static str,
+    rows: Vec<[Value; N]>,
+) -> Result<()> {
+    let row = format!("({})", ["?"; N].join(","));
+    let mut rows = rows.into_iter();
+    while rows.len() > 0 {
+        let count = 1 << rows.len().min(512).ilog2();
+        let text = format!("{into} VALUES {}", vec![row.as_str(); count].join(","));
+        Sql { text, values: rows.by_ref().take(count).flatten().collect() }.run(connection).await?;
+    }
+    Ok(())
+}
+
+pub fn damaged(detail: impl std::fmt::Display) -> Fault {
+    Fault::failed(format!("the store is damaged: {detail}")).hint(
+        "keep a copy of the file; then stop the daemon and put a backup in its place, or move it aside to start afresh",
+    )
+}
+
+impl From<sqlx::Error> for Fault {
+    fn from(error: sqlx::Error) -> Fault {
+        let Some(database) = error.as_database_error() else {
+            return match error {
+                sqlx::Error::ColumnDecode { .. } => damaged(error),
+                _ => Fault::failed(format!("the store failed: {error}")),
+            };
+        };
+        let message = database.message();
+        // The low byte is SQLite's primary result code.
+        match database.code().and_then(|code| code.parse::<i32>().ok()).unwrap_or(0) & 0xff {
+            5 | 6 => Fault::failed("another program has locked the store")
+                .hint("close it: only the daemon may open the store"),
+            8 | 14 => Fault::failed(format!("the store cannot be written: {message}"))
+                .hint("make the store and its folder writable"),
+            10 => Fault::failed(format!("the store cannot be read or written: {message}"))
+                .hint("check the disk for faults and for free space"),
+            11 | 26 => damaged(message),
+            13 => Fault::failed("the store cannot be written: the disk is full").hint("free some space and try again"),
+            _ => Fault::failed(format!("the store failed: {message}")).hint("run `decidectl doctor`"),
+        }
+    }
+}

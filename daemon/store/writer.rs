@@ -1,0 +1,219 @@
+//! The one task that writes. Whatever is waiting goes into one transaction, and so shares one sync.
+
+use std::collections::HashMap;
+use std::panic::AssertUnwindSafe;
+
+use futures_util::FutureExt;
+use sqlx::{Connection, SqliteConnection};
+use tokio::sync::{mpsc, oneshot, watch};
+
+use super::chain::{self, Envelope, Head};
+use super::derive::{self, Fresh};
+use super::file::Guard;
+use super::sql::{Sql, Value, insert, json, sql};
+use super::words::Words;
+use super::{ProjectKey, load};
+use crate::fault::{Fault, Result};
+use crate::memory::{Entry, Time};
+use crate::now;
+
+const QUEUE: usize = 256;
+
+/// An entry that has passed the gate.
+pub struct Pending {
+    project: ProjectKey,
+    entry: Entry,
+    keeps_time: bool,
+    words: Option<Words>,
+}
+
+impl Pending {
+    /// An entry that happens now: its time is set as it is stored.
+    pub fn new(project: ProjectKey, entry: Entry) -> Pending {
+        // Done here, on the caller's task, to keep it off the writer's.
+        let words = if let Entry::Record(record) = &entry { Some(Words::of(project, record)) } else { None };
+        Pending { project, entry, keeps_time: false, words }
+    }
+
+    /// An entry from elsewhere, with a time of its own.
+    pub fn dated(project: ProjectKey, entry: Entry) -> Pending {
+        Pending { keeps_time: true, ..Pending::new(project, entry) }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Written {
+    New {
+        seq: u64,
+        created_at: Time,
+    },
+    /// An entry with this id was there before.
+    Existing {
+        seq: u64,
+    },
+}
+
+enum Message {
+    Write(Job),
+    Close,
+}
+
+struct Job {
+    entries: Vec<Pending>,
+    statements: Vec<Sql>,
+    reply: oneshot::Sender<Result<Vec<Written>>>,
+}
+
+pub struct Writer {
+    queue: mpsc::Sender<Message>,
+    head: watch::Receiver<u64>,
+}
+
+impl Writer {
+    pub fn start(connection: SqliteConnection, head: Head, guard: Guard) -> Writer {
+        let (queue, messages) = mpsc::channel(QUEUE);
+        let (announce, seq) = watch::channel(head.seq);
+        tokio::spawn(Task { connection, head, guard, announce }.run(messages));
+        Writer { queue, head: seq }
+    }
+
+    pub async fn submit(&self, entries: Vec<Pending>, statements: Vec<Sql>) -> Result<Vec<Written>> {
+        let (reply, outcome) = oneshot::channel();
+        let job = Message::Write(Job { entries, statements, reply });
+        self.queue.send(job).await.map_err(|_| Fault::stopping())?;
+        outcome.await.map_err(|_| Fault::stopping())?
+    }
+
+    pub fn head(&self) -> watch::Receiver<u64> {
+        self.head.clone()
+    }
+
+    pub async fn close(&self) {
+        self.queue.send(Message::Close).await.ok();
+        // The task drops its end of `head` last of all.
+        self.head().wait_for(|_| false).await.ok();
+    }
+}
+
+struct Task {
+    connection: SqliteConnection,
+    head: Head,
+    guard: Guard,
+    announce: watch::Sender<u64>,
+}
+
+impl Task {
+    async fn run(mut self, mut queue: mpsc::Receiver<Message>) {
+        let mut messages = Vec::new();
+        while queue.recv_many(&mut messages, QUEUE).await > 0 {
+            let mut jobs = Vec::new();
+            for message in messages.drain(..) {
+                match message {
+                    Message::Write(job) => jobs.push(job),
+                    Message::Close => queue.close(),
+                }
+            }
+            if !jobs.is_empty() {
+                self.answer(jobs).await;
+            }
+        }
+        self.connection.close().await.ok();
+    }
+
+    async fn answer(&mut self, jobs: Vec<Job>) {
+        let (mut entries, mut statements, mut replies) = (Vec::new(), Vec::new(), Vec::new());
+        for job in jobs {
+            replies.push((job.entries.len(), job.reply));
+            entries.extend(job.entries);
+            statements.extend(job.statements);
+        }
+        let outcome = AssertUnwindSafe(self.commit(entries, statements)).catch_unwind().await;
+        let mut outcome = outcome.unwrap_or_else(|_| Err(Fault::failed("the write hit a bug in Decide")));
+        if let Err(fault) = &outcome {
+            tracing::error!("a write failed: {fault}");
+            // Fails harmlessly when SQLite has rolled back by itself, as it does on a full disk.
+            sql!("ROLLBACK").run(&mut self.connection).await.ok();
+            if let Ok(head) = Head::read(&mut self.connection).await {
+                self.head = head;
+            }
+        }
+        self.announce.send_if_modified(|seq| std::mem::replace(seq, self.head.seq) != self.head.seq);
+        for (count, reply) in replies {
+            let own = outcome.as_mut().map(|written| written.drain(..count).collect());
+            reply.send(own.map_err(|fault| fault.clone())).ok();
+        }
+    }
+
+    async fn commit(&mut self, entries: Vec<Pending>, statements: Vec<Sql>) -> Result<Vec<Written>> {
+        self.guard.check()?;
+        sql!("BEGIN IMMEDIATE").run(&mut self.connection).await?;
+        for statement in statements {
+            statement.run(&mut self.connection).await?;
+        }
+        let mut head = self.head.clone();
+        let written = if entries.is_empty() { Vec::new() } else { self.append(entries, &mut head).await? };
+        sql!("COMMIT").run(&mut self.connection).await?;
+        self.head = head;
+        Ok(written)
+    }
+
+    async fn append(&mut self, entries: Vec<Pending>, head: &mut Head) -> Result<Vec<Written>> {
+        let names: Vec<_> = entries.iter().map(|pending| (pending.project.0, pending.entry.id())).collect();
+        let existing = sql!(
+            "SELECT e.project, e.id, e.seq FROM json_each(?) j
+             CROSS JOIN entries e ON e.project = j.value ->> 0 AND e.id = j.value ->> 1",
+            json(&names)
+        );
+        let existing: Vec<(i64, String, u64)> = existing.fetch(&mut self.connection).await?;
+        let mut seqs: HashMap<_, _> = existing.into_iter().map(|(project, id, seq)| ((project, id), seq)).collect();
+
+        let mut salts = vec![0; 16 * entries.len()];
+        getrandom::fill(&mut salts).map_err(|error| Fault::failed(format!("no random numbers: {error}")))?;
+        let (mut written, mut rows, mut fresh) = (Vec::new(), Vec::new(), Vec::new());
+        for (Pending { project, mut entry, keeps_time, words }, salt) in entries.into_iter().zip(salts.chunks(16)) {
+            let seq = *seqs.entry((project.0, entry.id().to_string())).or_insert(head.seq + 1);
+            if seq <= head.seq {
+                written.push(Written::Existing { seq });
+                continue;
+            }
+            head.stored_at = head.stored_at.next(now());
+            if !keeps_time {
+                entry.set_created_at(head.stored_at);
+            }
+            rows.push(seal(head, project, &entry, salt)?);
+            written.push(Written::New { seq, created_at: entry.created_at() });
+            fresh.push(Fresh { seq, project, entry, words });
+        }
+        insert(&mut self.connection, "INSERT INTO entries", rows).await?;
+        derive::extend(&mut self.connection, fresh).await?;
+        Ok(written)
+    }
+}
+
+/// The row for the entry that follows `head`, which it becomes.
+fn seal(head: &mut Head, project: ProjectKey, entry: &Entry, salt: &[u8]) -> Result<[Value; 11]> {
+    let body = load::encode(entry)?;
+    let digest = chain::digest(salt, &body);
+    let (kind, target) = match entry {
+        Entry::Record(record) => (record.kind.as_str(), None),
+        Entry::Revision(revision) => (revision.action.as_str(), Some(revision.target.as_str())),
+    };
+    head.seq += 1;
+    let (id, created_at, stored_at) = (entry.id().as_str(), entry.created_at().micros(), head.stored_at.micros());
+    let envelope =
+        Envelope { seq: head.seq, project: project.0, id, kind, target, created_at, stored_at, digest: &digest };
+    head.link = envelope.link(&head.link);
+    Ok([
+        head.seq.into(),
+        project.into(),
+        id.into(),
+        kind.into(),
+        target.into(),
+        created_at.into(),
+        stored_at.into(),
+        digest[..].into(),
+        head.link[..].into(),
+        salt.into(),
+        body.into(),
+    ])
+}

@@ -1,0 +1,60 @@
+//! `decide-mcp`: Decide's tools for an agent, over MCP on stdio. It forwards each call to the daemon.
+
+mod arguments;
+mod project;
+mod schema;
+mod server;
+mod stdio;
+mod tools;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::Parser;
+use decide::{Client, Home};
+use rmcp::ServiceExt;
+use rmcp::service::ServerInitializeError;
+
+use crate::project::Project;
+use crate::server::Server;
+use crate::stdio::Stdio;
+
+/// Decide's MCP server. An editor starts it, and speaks to it on stdin and stdout.
+#[derive(Parser)]
+#[command(name = "decide-mcp", version)]
+struct Args {
+    /// The project's folder [default: the client's root, or else the current folder]
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
+}
+
+fn main() -> ExitCode {
+    match serve(Args::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn serve(args: Args) -> anyhow::Result<()> {
+    let server = Arc::new(Server::new(Client::new(Home::locate()?), Project::new(args.project)));
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let stdio = Stdio::start();
+    let served = runtime.block_on(async {
+        loop {
+            match server.clone().serve(stdio.clone()).await {
+                Ok(session) => return Ok(session.waiting().await.map(drop)?),
+                Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::TransportError { .. }) => {
+                    return Ok(());
+                }
+                // A client that opened badly may open again.
+                Err(_) => {}
+            }
+        }
+    });
+    runtime.shutdown_background();
+    served
+}

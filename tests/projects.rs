@@ -1,0 +1,118 @@
+//! Which project a folder is.
+
+use std::fs;
+
+use crate::support::*;
+
+fn knows(project: &Project) -> bool {
+    !project.list(&["prior-attempts", "deps/x"], "/outcome").is_empty()
+}
+
+/// A repository with a commit and a rejection.
+fn seeded() -> Project {
+    let project = Project::new();
+    project.write("README", "one");
+    project.commit("First");
+    project.log("deps/x", "reject", "Too heavy");
+    project
+}
+
+fn clone(from: &Project, to: &str, remote: &str, options: &[&str]) -> Project {
+    let clone = from.folder(to);
+    clone.git(&[&["clone", "-q", &format!("file://{}", from.path.display()), "."], options].concat());
+    clone.git(&["remote", "set-url", "origin", remote]);
+    clone
+}
+
+#[test]
+fn subfolders_worktrees_and_symlinks_are_one_project() {
+    let project = seeded();
+    project.git(&["worktree", "add", "-q", "-b", "feature", "../tree"]);
+    std::os::unix::fs::symlink(&project.path, project.home.path.join("link")).unwrap();
+    let tree = project.folder("tree");
+    assert!(knows(&project.folder("app/deep/down")) && knows(&tree));
+    assert_eq!(project.folder("").list(&["-C", "link", "prior-attempts", "deps/x"], "/outcome"), ["rejected"]);
+
+    for path in ["link/README", "app/README", "tree/README"] {
+        let record = &tree.json(&["log", project.home.path.join(path).to_str().unwrap(), "modify"])["record"];
+        assert_eq!((record["entity"].as_str(), record["branch"].as_str()), (Some("README"), Some("feature")));
+    }
+    assert_eq!(project.list(&["project", "ls"], "/name"), ["app"]);
+    assert_eq!(project.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn a_moved_repository_keeps_its_memory_and_its_old_path_does_not() {
+    let project = seeded();
+    fs::rename(&project.path, project.home.path.join("moved")).unwrap();
+    assert!(!knows(&project.repository("app")));
+    assert!(knows(&project.folder("moved")));
+    assert!(project.list(&["project", "ls"], "/folders/0")[0].ends_with("/moved"));
+}
+
+#[test]
+fn a_fresh_clone_is_known_by_its_remote_and_first_commit() {
+    let project = seeded();
+    project.commit("Second");
+    // The remote comes after the last request from the original.
+    project.git(&["remote", "add", "origin", "git@example.com:team/app.git"]);
+    assert!(knows(&clone(&project, "full", "https://token@example.com/team/app", &[])));
+    assert!(knows(&clone(&project, "shallow", "ssh://git@example.com/team/app.git", &["--depth=1"])));
+    assert!(knows(&clone(&project, "local", project.path.to_str().unwrap(), &[])));
+    assert!(!knows(&clone(&project, "from-template", "git@example.com:team/another.git", &[])));
+
+    let unrelated = project.repository("unrelated");
+    unrelated.commit("Another history");
+    unrelated.git(&["remote", "add", "origin", "git@example.com:team/app.git"]);
+    assert!(!knows(&unrelated));
+    assert_eq!(project.list(&["project", "ls"], "/remote"), ["example.com/team/app"]);
+}
+
+#[test]
+fn a_clone_in_place_of_a_deleted_one_is_known() {
+    let project = seeded();
+    let copy = clone(&project, "copy", "git@example.com:team/app.git", &[]);
+    project.git(&["remote", "add", "origin", "git@example.com:team/app.git"]);
+    assert!(knows(&project));
+    fs::remove_dir_all(&project.path).unwrap();
+    assert!(knows(&clone(&copy, "app", "https://example.com/team/app.git", &[])));
+}
+
+#[test]
+fn equal_names_and_nested_repositories_stay_apart() {
+    let project = seeded();
+    assert!(!knows(&project.repository("elsewhere/app")));
+    assert!(!knows(&project.repository("app/vendor/lib")));
+    assert_eq!(project.list(&["project", "ls"], "/name"), ["app"], "reading makes no project");
+}
+
+#[test]
+fn outside_git_a_project_is_its_folder_or_what_init_marks() {
+    let notes = Project::in_home(Home::new(None)).folder("notes");
+    let inside = notes.folder("notes/inside");
+    notes.log("deps/x", "reject", "Too heavy");
+    assert!(!knows(&inside) && !knows(&notes.folder("beside")), "the daemon's own ~/.decide marks nothing");
+    notes.folder("").ctl(&["init"]).fails(1, "your home folder is not a project");
+
+    assert_eq!([notes.json(&["init"])["created"].clone(), notes.json(&["init"])["created"].clone()], [true, false]);
+    assert!(knows(&inside));
+    fs::rename(&notes.path, notes.home.path.join("moved")).unwrap();
+    assert!(knows(&notes.folder("moved")));
+    assert!(knows(&notes.repository("moved")), "git init keeps the memory");
+}
+
+#[test]
+fn link_mends_a_wrong_guess() {
+    let project = seeded();
+    let stray = project.repository("stray");
+    stray.log("deps/y", "reject", "Recorded in the wrong project");
+    stray.ctl(&["project", "link", "nowhere"]).fails(1, "is not the id or the folder of one known project");
+    assert_eq!(stray.json(&["project", "link", "../app"])["copied"], 1);
+    assert!(knows(&stray));
+    assert_eq!(project.standing("deps/y"), "rejected");
+
+    stray.json(&["project", "link", "--new"]);
+    assert!(!knows(&stray) && knows(&project));
+    stray.json(&["project", "link", project.json(&["project", "show"])["id"].as_str().unwrap()]);
+    assert!(knows(&stray));
+}
