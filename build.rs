@@ -9,10 +9,10 @@ use std::{env, fs};
 
 use prost::Message;
 
-const FILES: [&str; 2] = ["decide/v1/memory.proto", "decide/v1/admin.proto"];
+const FILES: &[&str] = &["decide/v1/delivery.proto", "decide/v1/memory.proto", "decide/v1/admin.proto"];
 
 /// The messages that `--json` prints.
-const PRINTED: [&str; 17] = [
+const PRINTED: &[&str] = &[
     "Attempt",
     "BlameResponse",
     "Changeset",
@@ -30,10 +30,26 @@ const PRINTED: [&str; 17] = [
     "StatusResponse",
     "Tags",
     "WriteResponse",
+    "AgentStats",
+    "BriefingResponse",
+    "CheckpointResponse",
+    "Event",
+    "Mention",
+    "Reasons",
+    "Receipt",
+    "Section",
+    "Session",
+    "SessionResponse",
+    "StatsResponse",
 ];
 
 /// Where the documented JSON differs from a message's own shape.
-const JSON_FIELDS: [(&str, &str); 14] = [
+const JSON_FIELDS: &[(&str, &str)] = &[
+    ("CheckpointResponse.content", "skip"),
+    ("CheckpointResponse.text", "skip"),
+    ("SessionResponse.session", "flatten"),
+    ("SessionResponse.text", "skip"),
+    ("StatsResponse.text", "skip"),
     ("BlameResponse.text", "skip"),
     ("StatusResponse.text", "skip"),
     ("WriteResponse.text", "skip"),

@@ -3,10 +3,11 @@
 //! They read real text from `../shared/data/recall`, or from the folder in `RECALL_DATA`.
 
 mod corpus;
+mod hooks;
 mod lookups;
 mod measure;
 #[path = "../tests/support/mod.rs"]
-#[allow(dead_code, reason = "the tests use the rest")]
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 mod support;
 
 use std::process::ExitCode;
@@ -16,7 +17,7 @@ use crate::measure::Report;
 
 type Section = fn(&Large, &mut Report);
 
-const SECTIONS: &[(&str, Section)] = &[("lookups", lookups::run)];
+const SECTIONS: &[(&str, Section)] = &[("lookups", lookups::run), ("hooks", hooks::run)];
 
 fn main() -> ExitCode {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();

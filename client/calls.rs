@@ -49,6 +49,16 @@ methods! {
     Streaming "Memory/History" HistoryRequest -> HistoryResponse;
     Streaming "Memory/Watch" WatchRequest -> WatchResponse;
     Streaming "Memory/Export" ExportRequest -> ExportResponse;
+    Unary "Delivery/Hook" HookRequest -> HookResponse;
+    Unary "Delivery/Briefing" BriefingRequest -> BriefingResponse;
+    Unary "Delivery/StartSession" StartSessionRequest -> SessionResponse, with id;
+    Unary "Delivery/EndSession" EndSessionRequest -> SessionResponse;
+    Unary "Delivery/ShowSession" ShowSessionRequest -> SessionResponse;
+    Unary "Delivery/ListSessions" ListSessionsRequest -> ListSessionsResponse;
+    Unary "Delivery/Checkpoint" CheckpointRequest -> CheckpointResponse, with id;
+    Unary "Delivery/Activity" ActivityRequest -> ActivityResponse;
+    Unary "Delivery/Receipts" ReceiptsRequest -> ReceiptsResponse;
+    Unary "Delivery/Stats" StatsRequest -> StatsResponse;
     Unary "Admin/Daemon" DaemonRequest -> DaemonResponse;
     Unary "Admin/Status" StatusRequest -> StatusResponse;
     Unary "Admin/Init" InitRequest -> InitResponse;

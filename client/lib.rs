@@ -68,6 +68,7 @@ pub fn caller(folder: impl AsRef<Path>) -> Result<v1::Caller, Error> {
         agent: named("DECIDE_AGENT"),
         session: named("DECIDE_SESSION"),
         environment,
+        process: Some(std::process::id()),
         ..Default::default()
     })
 }

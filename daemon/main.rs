@@ -1,5 +1,7 @@
 //! `decided`: the per-user daemon that owns the store and holds every rule.
 
+mod code;
+mod delivery;
 mod exchange;
 mod fault;
 mod life;

@@ -55,6 +55,7 @@ fn serve(args: Args) -> anyhow::Result<()> {
             }
         }
     });
+    runtime.block_on(server.leave());
     runtime.shutdown_background();
     served
 }

@@ -22,13 +22,16 @@ pub enum Tool {
     Search,
     Blame,
     Revise,
+    Briefing,
+    Session,
 }
 
 const TYPES: &str = "add create index_add modify retype migrate rename remove delete index_remove reject revert supersede \
                      decision warning discovery outcome fact preference summary";
 
 impl Tool {
-    pub const ALL: &[Tool] = &[Tool::Record, Tool::PriorAttempts, Tool::Search, Tool::Blame, Tool::Revise];
+    pub const ALL: &[Tool] =
+        &[Tool::Record, Tool::PriorAttempts, Tool::Search, Tool::Blame, Tool::Revise, Tool::Briefing, Tool::Session];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -37,6 +40,8 @@ impl Tool {
             Tool::Search => "search",
             Tool::Blame => "blame",
             Tool::Revise => "revise",
+            Tool::Briefing => "briefing",
+            Tool::Session => "session",
         }
     }
 
@@ -115,6 +120,20 @@ impl Tool {
                     "area": text(""),
                 }),
             ),
+            Tool::Briefing => (
+                "What to know before starting: warnings, rejections, decisions, who else is working.",
+                &[],
+                json!({
+                    "focus": text("An entity, an area or the task"),
+                    "budget": number("Bytes"),
+                    "full": flag("Also restore the last checkpoint"),
+                }),
+            ),
+            Tool::Session => (
+                "Tell other agents what you work on (start), see theirs (list), or keep a note for a later session (checkpoint).",
+                &["action"],
+                json!({ "action": choice("start end list checkpoint"), "focus": text(""), "entities": list(""), "note": text("") }),
+            ),
         };
         properties["project"] = text("Folder, if not the current project");
         let mut schema = JsonObject::from_iter([("type".into(), "object".into()), ("properties".into(), properties)]);
@@ -123,8 +142,8 @@ impl Tool {
         }
         // Codex cancels a call to a tool that may be destructive or open-world.
         let annotations = match self {
-            Tool::Record | Tool::Revise => ToolAnnotations::new().read_only(false).destructive(false),
-            Tool::PriorAttempts | Tool::Search | Tool::Blame => ToolAnnotations::new().read_only(true),
+            Tool::Record | Tool::Revise | Tool::Session => ToolAnnotations::new().read_only(false).destructive(false),
+            Tool::PriorAttempts | Tool::Search | Tool::Blame | Tool::Briefing => ToolAnnotations::new().read_only(true),
         };
         rmcp::model::Tool::new(self.name(), description, schema).with_annotations(annotations.open_world(false))
     }

@@ -1,6 +1,8 @@
 //! The MCP server: who the client is, and what it is told.
 
-use decide::{Client, v1};
+use std::time::Duration;
+
+use decide::{Client, message, v1};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig,
@@ -18,12 +20,21 @@ pub struct Server {
     client: Client,
     project: Project,
     /// Calls take effect in the order that they were sent, so that a read sees the write before it.
-    turn: Mutex<()>,
+    /// It holds the session that the agent started, if any.
+    turn: Mutex<Option<v1::Caller>>,
 }
 
 impl Server {
     pub fn new(client: Client, project: Project) -> Server {
-        Server { client, project, turn: Mutex::new(()) }
+        Server { client, project, turn: Mutex::default() }
+    }
+
+    /// Ends the session that the agent started, since nothing else would say that it has gone.
+    pub async fn leave(&self) {
+        if let Some(caller) = self.turn.lock().await.take() {
+            let client = Client::new(self.client.home().clone()).with_daemon(None).with_timeout(Duration::from_secs(1));
+            client.call(message!(v1::EndSessionRequest { caller: Some(caller) })).await.ok();
+        }
     }
 
     async fn run(
@@ -32,13 +43,16 @@ impl Server {
         mut arguments: Arguments,
         context: &RequestContext<RoleServer>,
     ) -> anyhow::Result<String> {
-        let _turn = self.turn.lock().await;
+        let mut own = self.turn.lock().await;
         let named = arguments.text("project")?.unwrap_or_default();
         let folder = if named.starts_with('/') { named.into() } else { self.project.folder(context).await.join(named) };
         let mut caller = decide::caller(folder)?;
         caller.agent = caller.agent.or_else(|| Some(agent_name(&context.client_info()?.name).into()));
+        // Codex names its session in each call.
+        let named = || Some(context.meta.get("sessionId")?.as_str()?.to_owned());
+        caller.session = own.as_ref().and_then(|own| own.session.clone()).or(caller.session).or_else(named);
         caller.set_render(v1::Render::Agent);
-        let text = tools::call(tool, &self.client, caller, &mut arguments).await?;
+        let text = tools::call(tool, &self.client, caller, &mut arguments, &mut own).await?;
         Ok(text + &arguments.unused())
     }
 }
@@ -48,7 +62,7 @@ fn agent_name(client: &str) -> &str {
     match client {
         "codex-mcp-client" => "codex",
         "gemini-cli-mcp-client" => "gemini",
-        "copilot-cli" => "copilot",
+        "copilot-cli" | "Visual Studio Code" => "copilot",
         "cursor-vscode" => "cursor",
         other => other,
     }

@@ -6,7 +6,17 @@ use decide::{Client, message, v1};
 use crate::arguments::Arguments;
 use crate::schema::Tool;
 
-pub async fn call(tool: Tool, client: &Client, caller: v1::Caller, args: &mut Arguments) -> Result<String> {
+/// Clients cut or hide a result from about 10,000 bytes on.
+const FULL_BRIEFING_BYTES: u32 = 9500;
+
+/// `own` is the session that this server started, as the caller that can end it.
+pub async fn call(
+    tool: Tool,
+    client: &Client,
+    caller: v1::Caller,
+    args: &mut Arguments,
+    own: &mut Option<v1::Caller>,
+) -> Result<String> {
     let caller = Some(caller);
     Ok(match tool {
         Tool::Record => client.call(message!(v1::LogRequest { caller, draft: Some(draft(args)?) })).await?.text,
@@ -38,6 +48,42 @@ pub async fn call(tool: Tool, client: &Client, caller: v1::Caller, args: &mut Ar
             });
             client.call(request).await?.text
         }
+        Tool::Briefing => {
+            let full = args.flag("full")?;
+            let (focus, budget) = (args.list("focus")?, args.number("budget")?.or(full.then_some(FULL_BRIEFING_BYTES)));
+            let text = client.call(message!(v1::BriefingRequest { caller, focus, budget, full })).await?.text;
+            if text.is_empty() { "There is nothing to tell, or no room for it in the budget.".into() } else { text }
+        }
+        Tool::Session => session(client, caller, args, own).await?,
+    })
+}
+
+async fn session(
+    client: &Client,
+    caller: Option<v1::Caller>,
+    args: &mut Arguments,
+    own: &mut Option<v1::Caller>,
+) -> Result<String> {
+    Ok(match args.required("action")?.as_str() {
+        "start" => {
+            let (focus, entities, note) = (args.text("focus")?, args.list("entities")?, args.text("note")?);
+            let request =
+                message!(v1::StartSessionRequest { caller: caller.clone(), focus, entities, note, exclusive: true });
+            let started = client.call(request).await?;
+            // A session that hooks keep is found anew at each call, since the client may start another.
+            *own = caller.zip(started.session.filter(|session| !session.hooked)).map(|(mut caller, session)| {
+                caller.session = Some(session.id);
+                caller
+            });
+            started.text
+        }
+        "end" => {
+            own.take();
+            client.call(message!(v1::EndSessionRequest { caller, note: args.text("note")? })).await?.text
+        }
+        "list" => client.call(message!(v1::ListSessionsRequest { caller })).await?.text,
+        "checkpoint" => client.call(message!(v1::CheckpointRequest { caller, note: args.text("note")? })).await?.text,
+        _ => bail!("the action must be start, end, list or checkpoint"),
     })
 }
 

@@ -3,15 +3,20 @@
 mod support;
 
 mod bad_input;
+mod briefing;
 mod durability;
 mod exchange;
+mod gate;
+mod hooks;
 mod library;
 mod life;
 mod mcp;
 mod model;
 mod peers;
 mod projects;
+mod sessions;
 mod settings;
+mod setup;
 mod store;
 mod terminal;
 mod watch;

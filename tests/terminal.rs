@@ -12,7 +12,13 @@ fn the_demo_tells_the_story_and_leaves_nothing_behind() {
     let played = run(project.command(DECIDECTL).arg("demo").env("TMPDIR", &scratch)).ok();
     assert_has(
         &played,
-        &["by claude-code", "users.auth_token: reverted", "Revoking a token needed a write", "re-open if"],
+        &[
+            "by claude-code",
+            "users.auth_token: reverted",
+            "Revoking a token needed a write",
+            "re-open if",
+            "Decide stopped this",
+        ],
     );
     assert_eq!(fs::read_dir(&scratch).unwrap().count(), 0);
     assert!(!project.home.file("").exists(), "the user's own home is not touched");

@@ -74,11 +74,36 @@ impl From<Filters> for v1::Filter {
 }
 
 #[derive(clap::Args)]
+pub struct Span {
+    /// Of this session, by its id or a prefix of it
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Of this agent
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// From this time: ISO 8601, a date, or an age such as 24h
+    #[arg(long, value_name = "TIME")]
+    since: Option<String>,
+    /// Up to this time
+    #[arg(long, value_name = "TIME")]
+    until: Option<String>,
+    /// At most this many [default: 50]
+    #[arg(short = 'n', long, value_name = "N")]
+    limit: Option<u32>,
+}
+
+impl From<Span> for v1::Span {
+    fn from(Span { session, agent, since, until, limit }: Span) -> v1::Span {
+        message!(v1::Span { session, agent, since, until, limit })
+    }
+}
+
+#[derive(clap::Args)]
 pub struct Author {
     /// Who writes this [default: $DECIDE_AGENT, or cli]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
-    /// The session that it belongs to [default: $DECIDE_SESSION]
+    /// The session that it belongs to [default: $DECIDE_SESSION, or the one that is open here]
     #[arg(long, value_name = "ID")]
     session: Option<String>,
 }
@@ -86,7 +111,7 @@ pub struct Author {
 impl Author {
     pub fn caller(self, context: &Context) -> Result<Option<v1::Caller>> {
         Ok(context.caller()?.map(|mut caller| {
-            caller.agent = self.agent.or(caller.agent).or_else(|| Some("cli".into()));
+            caller.agent = self.agent.or(caller.agent);
             caller.session = self.session.or(caller.session);
             caller
         }))

@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use decide::{Client, Home, Unary, v1};
+use anyhow::{Context as _, Result};
+use decide::{Client, Home, Unary, message, v1};
 use serde::Serialize;
 
 use crate::{Global, output};
@@ -44,9 +44,20 @@ impl Context {
         Ok(self.client()?.call(request).await?)
     }
 
+    /// The user's home folder.
+    pub fn home(&self) -> Result<PathBuf> {
+        std::env::home_dir().filter(|home| home.is_absolute()).context("HOME is not set")
+    }
+
+    /// The top folder of the checkout, as the daemon finds it.
+    pub async fn root(&self) -> Result<PathBuf> {
+        Ok(self.call(message!(v1::StatusRequest { caller: self.caller()? })).await?.root.into())
+    }
+
     /// The `caller` of a request.
     pub fn caller(&self) -> Result<Option<v1::Caller>> {
         let mut caller = decide::caller(self.folder())?;
+        caller.agent.get_or_insert_with(|| "cli".into());
         caller.flags = self.global.settings.iter().cloned().collect();
         caller.set_render(match self.json() {
             true => v1::Render::Unspecified,

@@ -1,8 +1,10 @@
 //! `decidectl`: Decide at the terminal. It turns arguments into requests, and prints the replies.
 
+mod agents;
 mod args;
 mod commands;
 mod context;
+mod hook_fault;
 mod output;
 #[cfg(test)]
 mod reference;

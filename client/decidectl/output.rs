@@ -1,7 +1,7 @@
 //! Manners at the terminal: results on stdout, messages on stderr, and an exit code that says which.
 
 use std::fmt::{Display, Write as _};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -64,6 +64,17 @@ pub fn json(value: &impl Serialize) -> Result<()> {
 fn message(label: &str, color: AnsiColor, text: &str) {
     let style = color.on_default().bold();
     writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", tame(text)).ok();
+}
+
+/// Asks a question that the default answers with no. Without a terminal, `flag` must stand in for the answer.
+pub fn confirm(question: &str, flag: &str) -> Result<bool> {
+    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+        return Err(Exit::Usage(format!("there is no terminal to ask on; pass {flag} to go ahead")).into());
+    }
+    write!(io::stderr(), "{question} [y/N] ")?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
 }
 
 pub fn note(text: &str) {

@@ -26,7 +26,7 @@ mod tests;
 mod tools;
 
 /// One thing that an agent's tool does. Paths are as the agent wrote them.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Action {
     Write {
         path: String,

@@ -94,13 +94,12 @@ pub async fn import<F: Future<Output = ()>>(
                 }
                 Ok(item) => {
                     claims.extend(item.claim);
-                    if gists.contains_key(&item.id) {
+                    if gists.insert(item.id, Some(item.gist)).is_some() {
                         progress.skipped += 1;
                     } else {
                         progress
                             .problems
                             .extend(item.warnings.into_iter().map(|warning| (item.number, warning, false)));
-                        gists.insert(item.id, Some(item.gist));
                         fresh.push(item.pending);
                     }
                 }

@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 use self::lock::Lock;
 use self::places::Places;
 use crate::fault::{Fault, Result};
-use crate::repo::{Projects, Watcher};
+use crate::repo::Watcher;
 use crate::rpc;
 use crate::service::Daemon;
 use crate::settings::SettingsFiles;
@@ -67,7 +67,9 @@ async fn serve(home: &Home, lock: &Lock, places: Places, background: bool) -> Re
     }
     let daemon = Arc::new(Daemon {
         store,
-        projects: Projects::default(),
+        projects: Default::default(),
+        sessions: Default::default(),
+        changes: Default::default(),
         settings: SettingsFiles::new(places.config, watcher.clone()),
         watcher,
         socket: socket.clone(),
@@ -86,6 +88,7 @@ async fn serve(home: &Home, lock: &Lock, places: Places, background: bool) -> Re
     let served = tokio::select! {
         served = rpc::serve(daemon.clone(), listener) => served,
         () = follow_changes(&daemon, lock, changes) => Ok(()),
+        () = daemon.store.keep_journal() => Ok(()),
     };
     if lock.is_in_place() {
         fs::remove_file(&socket).ok();

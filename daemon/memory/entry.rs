@@ -5,7 +5,7 @@ use std::iter;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Action, Entity, EntityType, Flag, Id, Moment, Priority, RecordType, Time};
+use super::{Action, Entity, EntityType, Expiry, Flag, Id, Moment, Priority, RecordType, Time};
 
 #[derive(Clone, Debug, PartialEq)]
 #[allow(clippy::large_enum_variant, reason = "nearly every entry is a record")]
@@ -71,7 +71,7 @@ pub struct Record {
     pub renamed_from: Option<Entity>,
     pub constraint: Option<String>,
     pub stale_when: Option<String>,
-    /// As typed; it parses as an [`Expiry`](super::Expiry).
+    /// As typed; it parses as an [`Expiry`].
     pub expires_when: Option<String>,
     /// As typed; an age counts from `created_at`.
     pub revisit_after: Option<String>,
@@ -103,6 +103,20 @@ impl Record {
 
     pub fn gist(&self) -> Id {
         Id::derived(&[self.kind.as_str(), self.entity.as_str(), self.reasoning.as_deref().unwrap_or_default()])
+    }
+
+    /// When it expires, if that is a matter of the calendar.
+    pub fn expiry_date(&self) -> Option<Time> {
+        match self.expires_when.as_ref()?.parse() {
+            Ok(Expiry::Date(moment)) => Some(moment.due(self.created_at)),
+            _ => None,
+        }
+    }
+
+    /// The flags that its dates give it at the time `now`.
+    pub fn due_flags(&self, now: Time) -> impl Iterator<Item = Flag> + use<> {
+        let dates = [(self.expiry_date(), Flag::Expired), (self.revisit_due(), Flag::RevisitDue)];
+        dates.into_iter().filter(move |(date, _)| date.is_some_and(|date| date <= now)).map(|(_, flag)| flag)
     }
 
     pub fn revisit_due(&self) -> Option<Time> {

@@ -99,7 +99,7 @@ pub struct Excerpt {
 
 impl Excerpt {
     /// Gives the same result for the same entries, in whatever order they arrived.
-    pub fn replay(entries: Vec<Logged>) -> Excerpt {
+    pub fn replay(entries: Vec<Logged>, now: Time) -> Excerpt {
         let mut records = Vec::new();
         let mut revisions = Vec::new();
         let mut places: [HashMap<Id, usize>; 2] = Default::default();
@@ -129,6 +129,9 @@ impl Excerpt {
             if known.status != Status::Forgotten {
                 known.status = Status::Superseded;
             }
+        }
+        for known in records.iter_mut().filter(|known| known.status.stands()) {
+            known.record.flags.extend(known.record.due_flags(now));
         }
         Excerpt { records: records.into_iter().map(Arc::new).collect(), places }
     }

@@ -54,10 +54,10 @@ impl Gate {
             reasoning: self.cut("reasoning", draft.reasoning, self.reasoning_bytes),
             diff: self.cut("diff", draft.diff, self.diff_bytes),
             key: label("key", draft.key)?,
-            value: sized("value", draft.value, MAX_NOTE_BYTES)?,
+            value: note("value", draft.value)?,
             renamed_from,
-            constraint: sized("constraint", draft.constraint, MAX_NOTE_BYTES)?,
-            stale_when: sized("stale_when", draft.stale_when, MAX_NOTE_BYTES)?,
+            constraint: note("constraint", draft.constraint)?,
+            stale_when: note("stale_when", draft.stale_when)?,
             expires_when,
             revisit_after,
             priority: parsed("priority", draft.priority)?.unwrap_or(Priority::Normal),
@@ -161,7 +161,13 @@ fn sized(field: &str, text: Option<String>, limit: usize) -> Result<Option<Strin
     }
 }
 
-fn label(field: &str, text: Option<String>) -> Result<Option<String>> {
+/// A few paragraphs at most.
+pub fn note(field: &str, text: Option<String>) -> Result<Option<String>> {
+    sized(field, text, MAX_NOTE_BYTES)
+}
+
+/// A name, or a line.
+pub fn label(field: &str, text: Option<String>) -> Result<Option<String>> {
     sized(field, text, MAX_LABEL_BYTES)
 }
 

@@ -12,6 +12,12 @@ pub struct Alias {
     pub until: Time,
 }
 
+impl From<Entity> for Alias {
+    fn from(name: Entity) -> Alias {
+        Alias { name, until: Time::MAX }
+    }
+}
+
 #[derive(Clone, Debug)]
 struct Rename {
     from: Entity,
@@ -55,7 +61,7 @@ impl Lineage {
 
     /// `name` and its earlier spellings. With `inside`, also those of things that were moved into it.
     pub fn aliases(&self, name: &Entity, inside: bool) -> Vec<Alias> {
-        let mut aliases = vec![Alias { name: name.clone(), until: Time::MAX }];
+        let mut aliases = vec![Alias::from(name.clone())];
         for rename in self.0.iter().rev() {
             let earlier = |alias: &Alias| {
                 let moved_in = || (inside && alias.name.covers(&rename.to)).then(|| rename.from.clone());

@@ -11,6 +11,8 @@ mod lineage;
 mod names;
 mod order;
 pub mod quality;
+pub mod secrets;
+pub mod session;
 mod thread;
 mod time;
 

@@ -1,6 +1,6 @@
 //! What makes a record too weak to help its next reader.
 
-use super::{Record, RecordType};
+use super::{Record, RecordType, names};
 
 /// Words that a reason can be made of without saying anything.
 const FILLER: &str = "a added adding and as asked because better bug by change changed changes clean cleanup code \
@@ -10,10 +10,12 @@ const FILLER: &str = "a added adding and as asked because better bug by change c
     revert reverted see some stuff t task tbd test testing that the things this to todo up update updated updates user \
     various wanted was wip work worked working works";
 
-/// Whether the record says why, and in words of its own.
-pub fn has_reason(record: &Record) -> bool {
-    record.reasoning.as_deref().is_some_and(|reason| !is_stock(reason))
-}
+names!(Weakness, "a weakness" {
+    NoReason = "no_reason",
+    StockPhrase = "stock_phrase",
+    NoCondition = "no_condition",
+    NoFormerName = "no_former_name",
+});
 
 /// Whether the record names anything that would be cause to think again.
 pub fn has_condition(record: &Record) -> bool {
@@ -23,28 +25,37 @@ pub fn has_condition(record: &Record) -> bool {
 }
 
 fn is_stock(reason: &str) -> bool {
-    let reason = reason.to_lowercase();
-    let mut words = reason.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.all(|word| FILLER.split_whitespace().any(|filler| filler == word) || word.chars().count() == 1)
+    let is_filler =
+        |word: &str| word.chars().count() == 1 || FILLER.split(' ').any(|filler| filler.eq_ignore_ascii_case(word));
+    reason.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).all(is_filler)
 }
 
-/// What to add to the record, if anything. It is stored either way.
-pub fn advice(record: &Record) -> Vec<String> {
-    let mut advice = Vec::new();
+/// Worst first. A weak record is stored all the same.
+pub fn weaknesses(record: &Record) -> impl Iterator<Item = Weakness> {
     let speaks_for_itself = record.kind == RecordType::Fact && record.value.is_some();
-    if record.reasoning.is_none() && !speaks_for_itself {
-        advice.push("no reason given: add reasoning that says why, and what else was considered".into());
-    } else if record.reasoning.is_some() && !has_reason(record) {
-        advice.push("the reasoning is a stock phrase: say what the problem was, and why this answers it".into());
+    let found = [
+        (Weakness::NoReason, record.reasoning.is_none() && !speaks_for_itself),
+        (Weakness::StockPhrase, record.reasoning.as_deref().is_some_and(is_stock)),
+        (Weakness::NoCondition, record.kind.is_verdict() && !has_condition(record)),
+        (Weakness::NoFormerName, record.kind == RecordType::Rename && record.renamed_from.is_none()),
+    ];
+    found.into_iter().filter(|(_, applies)| *applies).map(|(weakness, _)| weakness)
+}
+
+impl Weakness {
+    /// What to add.
+    pub fn advice(self) -> &'static str {
+        match self {
+            Weakness::NoReason => "no reason given: add reasoning that says why, and what else was considered",
+            Weakness::StockPhrase => {
+                "the reasoning is a stock phrase: say what the problem was, and why this answers it"
+            }
+            Weakness::NoCondition => {
+                "nothing says what would change this verdict: add stale_when (in words), expires_when or revisit_after"
+            }
+            Weakness::NoFormerName => {
+                "history cannot follow this rename: add the former name (renamed_from, or --rename-from)"
+            }
+        }
     }
-    if record.kind.is_verdict() && !has_condition(record) {
-        advice.push(
-            "nothing says what would change this verdict: add stale_when (in words), expires_when or revisit_after"
-                .into(),
-        );
-    }
-    if record.kind == RecordType::Rename && record.renamed_from.is_none() {
-        advice.push("history cannot follow this rename: add the former name (renamed_from, or --rename-from)".into());
-    }
-    advice
 }

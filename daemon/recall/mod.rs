@@ -1,11 +1,13 @@
 //! Finding records by what they say, and attempts by what they were.
 
 mod attempts;
+mod prompt;
 pub mod terms;
 
 use std::sync::Arc;
 
 pub use attempts::{Candidate, Question, prior_attempts};
+pub use prompt::for_prompt;
 
 use crate::fault::Result;
 use crate::memory::{Filter, Known, names};

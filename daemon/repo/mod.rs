@@ -1,6 +1,8 @@
 //! The user's repositories: where they are, which project each is, and when their files change.
 
+mod changes;
 mod checkout;
+mod files;
 mod git;
 mod projects;
 mod remote;
@@ -10,6 +12,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+pub use changes::Changes;
 pub use checkout::Checkout;
 pub use git::version as git_version;
 pub use projects::Projects;

@@ -74,7 +74,10 @@ impl pb::admin_server::Admin for Api {
     }
 
     async fn doctor(&self, request: Request<pb::DoctorRequest>) -> Reply<pb::DoctorResponse> {
-        let (context, _) = self.enter(request.into_inner().caller).await?;
-        Ok(Response::new(pb::DoctorResponse { checks: context.doctor().await.into_iter().map(Into::into).collect() }))
+        let pb::DoctorRequest { caller, agents } = request.into_inner();
+        let (context, _) = self.enter(caller).await?;
+        Ok(Response::new(pb::DoctorResponse {
+            checks: context.doctor(&agents).await.into_iter().map(Into::into).collect(),
+        }))
     }
 }

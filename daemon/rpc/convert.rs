@@ -1,5 +1,7 @@
 //! Protobuf to the rules' types, and back.
 
+use std::sync::Arc;
+
 use tonic::metadata::MetadataValue;
 use tonic::{Code, Status};
 
@@ -8,7 +10,7 @@ use crate::fault::{Fault, FaultKind, Result};
 use crate::memory::gate::{parsed, present};
 use crate::memory::{Draft, Id, Known, Lift, Revision};
 use crate::recall::{Candidate, Hit};
-use crate::service::{Caller, Change, Check, ProjectSummary, Wanted};
+use crate::service::{Caller, Change, Check, Context, ProjectSummary, Wanted};
 use crate::text::Voice;
 
 /// The most records that one reply holds.
@@ -49,6 +51,20 @@ pub fn say(voice: Option<Voice>, text: impl FnOnce(Voice) -> String) -> String {
     voice.map(text).unwrap_or_default()
 }
 
+/// The same for a tool's answer, of which an agent's gets a receipt.
+pub fn answer<'a>(
+    context: &Context,
+    voice: Option<Voice>,
+    records: impl IntoIterator<Item = &'a Arc<Known>>,
+    text: impl FnOnce(Voice) -> String,
+) -> String {
+    let text = say(voice, text);
+    if voice == Some(Voice::Agent) {
+        context.receipt_for_answer(records, &text);
+    }
+    text
+}
+
 pub fn id(given: Option<String>) -> Result<Id> {
     Ok(parsed("id", given)?.unwrap_or_else(Id::random))
 }
@@ -69,13 +85,13 @@ pub fn unbounded(limit: Option<u32>) -> usize {
     }
 }
 
-fn strings<T: ToString>(items: &[T]) -> Vec<String> {
+pub fn strings<T: ToString>(items: &[T]) -> Vec<String> {
     items.iter().map(T::to_string).collect()
 }
 
 impl From<pb::Caller> for Caller {
-    fn from(pb::Caller { folder, home, agent, session, flags, environment, render: _ }: pb::Caller) -> Caller {
-        Caller { folder, home, agent: present(agent), session: present(session), flags, environment }
+    fn from(pb::Caller { folder, home, agent, session, flags, environment, render: _, process }: pb::Caller) -> Caller {
+        Caller { folder, home, agent: present(agent), session: present(session), process, flags, environment }
     }
 }
 
@@ -201,7 +217,7 @@ pub fn record(known: &Known) -> pb::Record {
     }
 }
 
-pub fn records(records: &[std::sync::Arc<Known>]) -> Vec<pb::Record> {
+pub fn records(records: &[Arc<Known>]) -> Vec<pb::Record> {
     records.iter().map(|known| record(known)).collect()
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio::sync::mpsc;
 use tonic::{Request, Response, Streaming};
 
-use super::convert::{self, say};
+use super::convert::{self, answer, say};
 use super::streams::{Replies, Upload};
 use super::{Api, Reply, pb};
 use crate::exchange::{self, Format, Progress};
@@ -52,7 +52,7 @@ impl pb::memory_server::Memory for Api {
 
     async fn log(&self, request: Request<pb::LogRequest>) -> Reply<pb::WriteResponse> {
         let pb::LogRequest { caller, id, draft } = request.into_inner();
-        let (context, voice) = self.enter(caller).await?;
+        let (context, voice) = self.use_tool(caller, "record").await?;
         let draft = draft.ok_or_else(|| Fault::invalid("the request has no draft"))?;
         let global = draft.global;
         written("Recorded", context.log(convert::id(id)?, draft.try_into()?, global).await?, voice)
@@ -60,7 +60,7 @@ impl pb::memory_server::Memory for Api {
 
     async fn revise(&self, request: Request<pb::ReviseRequest>) -> Reply<pb::WriteResponse> {
         let mut request = request.into_inner();
-        let (context, voice) = self.enter(request.caller.take()).await?;
+        let (context, voice) = self.use_tool(request.caller.take(), "revise").await?;
         let verb = match request.action.as_str() {
             "resolve" => "Resolved the",
             "reactivate" => "Reactivated the",
@@ -73,7 +73,7 @@ impl pb::memory_server::Memory for Api {
 
     async fn show(&self, request: Request<pb::ShowRequest>) -> Reply<pb::ShowResponse> {
         let pb::ShowRequest { caller, id, as_of } = request.into_inner();
-        let (context, voice) = self.enter(caller).await?;
+        let (context, voice) = self.use_tool(caller, "blame").await?;
         let known = context.reader(Context::as_of(as_of)?).find(&id).await?;
         Ok(Response::new(pb::ShowResponse {
             record: Some(convert::record(&known)),
@@ -82,7 +82,7 @@ impl pb::memory_server::Memory for Api {
                 .iter()
                 .map(|(seq, revision)| convert::revision(*seq, revision.clone()))
                 .collect(),
-            text: say(voice, |voice| voice.record(&known)),
+            text: answer(&context, voice, [&known], |voice| voice.record(&known)),
         }))
     }
 
@@ -135,18 +135,18 @@ impl pb::memory_server::Memory for Api {
 
     async fn search(&self, request: Request<pb::SearchRequest>) -> Reply<pb::SearchResponse> {
         let pb::SearchRequest { caller, query, filter, limit } = request.into_inner();
-        let (context, voice) = self.enter(caller).await?;
+        let (context, voice) = self.use_tool(caller, "search").await?;
         let filter = context.filter(convert::wanted(filter)).await?;
         let hits = context.search(query, &filter, convert::bounded(limit)?.unwrap_or(20)).await?;
         Ok(Response::new(pb::SearchResponse {
             hits: hits.iter().map(Into::into).collect(),
-            text: say(voice, |voice| voice.hits(&hits)),
+            text: answer(&context, voice, hits.iter().map(|hit| &hit.known), |voice| voice.hits(&hits)),
         }))
     }
 
     async fn prior_attempts(&self, request: Request<pb::PriorAttemptsRequest>) -> Reply<pb::PriorAttemptsResponse> {
         let pb::PriorAttemptsRequest { caller, entity, description, all, window, filter, limit } = request.into_inner();
-        let (context, voice) = self.enter(caller).await?;
+        let (context, voice) = self.use_tool(caller, "prior_attempts").await?;
         let question = Question {
             entity: present(entity).map(|entity| context.checkout.entity(&entity)).transpose()?,
             description: present(description),
@@ -158,13 +158,15 @@ impl pb::memory_server::Memory for Api {
         let found = recall::prior_attempts(&context.reader(question.filter.as_of), &question).await?;
         Ok(Response::new(pb::PriorAttemptsResponse {
             attempts: found.iter().map(Into::into).collect(),
-            text: say(voice, |voice| voice.attempts(&found)),
+            text: answer(&context, voice, found.iter().filter_map(|found| found.attempt.last_word()), |voice| {
+                voice.attempts(&found)
+            }),
         }))
     }
 
     async fn blame(&self, request: Request<pb::BlameRequest>) -> Reply<pb::BlameResponse> {
         let pb::BlameRequest { caller, entity, as_of, limit } = request.into_inner();
-        let (context, voice) = self.enter(caller).await?;
+        let (context, voice) = self.use_tool(caller, "blame").await?;
         let limit = convert::bounded(limit)?.unwrap_or(50);
         let blame = context.blame(context.checkout.entity(&entity)?, Context::as_of(as_of)?, limit).await?;
         Ok(Response::new(pb::BlameResponse {
@@ -172,7 +174,7 @@ impl pb::memory_server::Memory for Api {
             standing: blame.thread.standing.to_string(),
             latest: Some(convert::record(&blame.latest)),
             trail: convert::records(&blame.trail),
-            text: say(voice, |voice| voice.blame(&blame)),
+            text: answer(&context, voice, &blame.trail, |voice| voice.blame(&blame)),
         }))
     }
 

@@ -2,6 +2,7 @@
 
 mod admin;
 mod convert;
+mod delivery;
 mod memory;
 mod streams;
 
@@ -25,6 +26,7 @@ use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::trace::TraceLayer;
 
 use self::pb::admin_server::AdminServer;
+use self::pb::delivery_server::DeliveryServer;
 use self::pb::memory_server::MemoryServer;
 use crate::fault::{Fault, Result};
 use crate::service::{Context, Daemon};
@@ -52,12 +54,21 @@ impl Api {
         let voice = convert::voice(caller.render());
         Ok((Context::enter(&self.0, caller.into()).await?, voice))
     }
+
+    /// Enters as a use of one of the agents' tools, in the caller's session.
+    async fn use_tool(&self, caller: Option<pb::Caller>, tool: &'static str) -> Result<(Context, Option<Voice>)> {
+        let (mut context, voice) = self.enter(caller).await?;
+        context.tool = Some(tool);
+        context.attach().await?;
+        Ok((context, voice))
+    }
 }
 
 /// Serves until the daemon is told to stop and every connection has closed.
 pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
     let (reporter, health) = tonic_health::server::health_reporter();
     reporter.set_serving::<MemoryServer<Api>>().await;
+    reporter.set_serving::<DeliveryServer<Api>>().await;
     reporter.set_serving::<AdminServer<Api>>().await;
     let reflection = || {
         tonic_reflection::server::Builder::configure()
@@ -80,6 +91,7 @@ pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
     Server::builder()
         .layer(layers)
         .add_service(MemoryServer::new(api.clone()).max_decoding_message_size(MAX_REQUEST_BYTES))
+        .add_service(DeliveryServer::new(api.clone()).max_decoding_message_size(MAX_REQUEST_BYTES))
         .add_service(AdminServer::new(api))
         .add_service(health)
         .add_service(reflection().build_v1().map_err(Fault::failed)?)

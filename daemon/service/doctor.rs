@@ -39,7 +39,7 @@ impl Check {
 }
 
 impl Context {
-    pub async fn doctor(&self) -> Vec<Check> {
+    pub async fn doctor(&self, agents: &[String]) -> Vec<Check> {
         let store = &self.daemon.store;
         let mut checks = vec![
             Check::of(
@@ -67,6 +67,17 @@ impl Context {
                 }
             },
         ];
+        for agent in agents {
+            checks.push(match store.last_hook(self.project(), agent).await {
+                Ok(Some(at)) => Check::pass("last hook", format!("{agent}, at {} UTC", at.minute())),
+                Ok(None) => Check::warn(
+                    "last hook",
+                    format!("{agent}'s hook has never fired in this project"),
+                    "start it here, and check again",
+                ),
+                Err(fault) => Check::of("last hook", Err(fault)),
+            });
+        }
         checks.extend(self.settings.problems().map(|problem| Check {
             label: "settings",
             health: Health::Fail,

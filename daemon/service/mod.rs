@@ -20,15 +20,19 @@ pub use read::{Blame, Wanted};
 pub use revise::Change;
 pub use write::Receipt;
 
+use crate::delivery::Sessions;
 use crate::fault::Result;
 use crate::memory::Time;
-use crate::repo::{Checkout, Projects, Watcher};
+use crate::memory::session::{Details, EventKind};
+use crate::repo::{Changes, Checkout, Projects, Watcher};
 use crate::settings::{Settings, SettingsFiles};
 use crate::store::{Project, ProjectKey, Reader, Store};
 
 pub struct Daemon {
     pub store: Store,
     pub projects: Projects,
+    pub sessions: Sessions,
+    pub changes: Changes,
     pub settings: SettingsFiles,
     pub watcher: Watcher,
     pub socket: PathBuf,
@@ -42,6 +46,7 @@ pub struct Caller {
     pub home: Option<String>,
     pub agent: Option<String>,
     pub session: Option<String>,
+    pub process: Option<u32>,
     pub flags: BTreeMap<String, String>,
     pub environment: BTreeMap<String, String>,
 }
@@ -52,6 +57,8 @@ pub struct Context {
     pub caller: Caller,
     pub checkout: Checkout,
     pub settings: Settings,
+    /// The tool that the request counts as a use of, in the statistics.
+    pub tool: Option<&'static str>,
     /// Empty for a project that the store has never heard of. Reading does not make it one.
     project: OnceLock<Project>,
 }
@@ -61,7 +68,7 @@ impl Context {
         let checkout = Checkout::locate(&caller.folder, caller.home.as_deref())?;
         let settings = daemon.settings.resolve(&caller.flags, &caller.environment, &checkout.config_file())?;
         let project = daemon.projects.find(&daemon.store, &checkout).await?.map_or_else(OnceLock::new, OnceLock::from);
-        Ok(Context { daemon: daemon.clone(), caller, checkout, settings, project })
+        Ok(Context { daemon: daemon.clone(), caller, checkout, settings, tool: None, project })
     }
 
     pub fn project(&self) -> ProjectKey {
@@ -81,5 +88,14 @@ impl Context {
 
     pub fn reader(&self, as_of: Option<Time>) -> Reader<'_> {
         self.daemon.store.reader(self.project(), as_of)
+    }
+}
+
+impl Drop for Context {
+    /// The use is noted last, since it may be the one that makes the project.
+    fn drop(&mut self) {
+        if let Some(tool) = self.tool {
+            self.note(EventKind::Call, tool, Details::default());
+        }
     }
 }

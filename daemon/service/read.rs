@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Context;
 use crate::fault::{Fault, Quoted, Result};
 use crate::memory::gate::{list, parsed, present};
-use crate::memory::{ATTEMPT_WINDOW, Alias, Entity, Filter, Known, Moment, Thread, Time};
+use crate::memory::{ATTEMPT_WINDOW, Entity, Filter, Known, Moment, Thread, Time};
 use crate::now;
 use crate::recall::{self, Hit};
 
@@ -81,7 +81,7 @@ impl Context {
         let mut entity = asked.clone();
         // A name that was given up, and not taken again, stands for what the thing became.
         if !lineage.successors(&asked).is_empty() {
-            let named = Filter { entity: vec![Alias { name: asked.clone(), until: Time::MAX }], ..Filter::default() };
+            let named = Filter { entity: vec![asked.clone().into()], ..Filter::default() };
             let last_used = reader.latest(&named, 1).await?.pop().map_or(Time::MIN, |known| known.record.created_at);
             entity = lineage.current(&asked, last_used);
         }

@@ -62,11 +62,12 @@ impl Context {
         global: bool,
         mut warnings: Vec<String>,
     ) -> Result<Receipt> {
-        warnings.extend(quality::advice(&record));
+        warnings.extend(quality::weaknesses(&record).map(|weakness| weakness.advice().into()));
         let pending = Pending::new(self.log_for(global).await?, Entry::Record(record.clone()));
         let known = match self.daemon.store.append(vec![pending]).await?[..] {
             [Written::New { seq, created_at }] => {
                 record.created_at = created_at;
+                record.flags.extend(record.due_flags(created_at));
                 Arc::new(Known::new(seq, global, record))
             }
             // The client is repeating a request whose reply it never got.

@@ -8,10 +8,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use globset::{Glob, GlobSet};
 use serde_json::Value;
 
 use self::keys::KEYS;
 use self::layer::Layer;
+use crate::delivery::GateMode;
 use crate::fault::Result;
 use crate::locked;
 use crate::memory::Entity;
@@ -58,6 +60,32 @@ impl Settings {
 
     pub fn write_gate(&self) -> Gate {
         Gate::new(self.number("reasoning_bytes"), self.number("diff_bytes"))
+    }
+
+    fn strings(&self, key: &'static str) -> Vec<String> {
+        serde_json::from_value(self.get(key).value).unwrap_or_default()
+    }
+
+    pub fn digest_max_bytes(&self) -> usize {
+        self.number("digest_max_bytes")
+    }
+
+    pub fn gate(&self) -> GateMode {
+        serde_json::from_value(self.get("gate").value).unwrap_or(GateMode::Once)
+    }
+
+    pub fn redaction_patterns(&self) -> Vec<String> {
+        self.strings("redaction_patterns")
+    }
+
+    /// Whether the gate looks at a file, by its path from the root.
+    pub fn watched(&self) -> impl Fn(&str) -> bool + use<> {
+        let globs = self.strings("watch_globs");
+        // The default needs no matcher, which takes longer to build than a hook does to run.
+        let set = (globs != ["**"])
+            .then(|| GlobSet::new(globs.iter().filter_map(|glob| Glob::new(glob).ok())).ok())
+            .flatten();
+        move |path| set.as_ref().is_none_or(|set| set.is_match(path))
     }
 
     pub fn db_size_warn_bytes(&self) -> u64 {

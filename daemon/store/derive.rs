@@ -8,6 +8,7 @@ use super::sql::{Value, insert, json, sql};
 use super::words::Words;
 use super::{ProjectKey, load};
 use crate::fault::Result;
+use crate::memory::quality::{self, Weakness};
 use crate::memory::{Action, Effect, Entry, Id, Known, Record, Status, Time};
 
 const SCHEMA: &str = include_str!("derived.sql");
@@ -52,7 +53,7 @@ pub async fn bring_up_to_date(connection: &mut SqliteConnection) -> Result<()> {
 
 #[derive(Default)]
 struct Rows {
-    records: Vec<[Value; 11]>,
+    records: Vec<[Value; 14]>,
     mentions: Vec<[Value; 5]>,
     renames: Vec<[Value; 3]>,
     links: Vec<[Value; 4]>,
@@ -62,7 +63,7 @@ struct Rows {
 impl Rows {
     fn add_record(&mut self, seq: u64, project: ProjectKey, record: &Record) {
         let at = record.created_at;
-        self.records.push(record_row(seq, project, record, Status::Active));
+        self.records.push(record_row(seq, project, record, Status::Active, None));
         let weight = i64::from(record.kind.effect() != Effect::None) + i64::from(record.kind.closes());
         for entity in record.entities().chain(&record.renamed_from) {
             self.mentions.push([project.into(), entity.as_str().into(), weight.into(), seq.into(), at.into()]);
@@ -76,7 +77,7 @@ impl Rows {
     }
 
     async fn insert(self, connection: &mut SqliteConnection) -> Result<()> {
-        insert(connection, "REPLACE INTO records", self.records).await?;
+        insert(connection, "INSERT INTO records", self.records).await?;
         insert(connection, "INSERT OR IGNORE INTO mentions", self.mentions).await?;
         insert(connection, "INSERT OR IGNORE INTO renames", self.renames).await?;
         insert(connection, "INSERT OR IGNORE INTO links", self.links).await?;
@@ -84,7 +85,14 @@ impl Rows {
     }
 }
 
-fn record_row(seq: u64, project: ProjectKey, record: &Record, status: Status) -> [Value; 11] {
+fn record_row(
+    seq: u64,
+    project: ProjectKey,
+    record: &Record,
+    status: Status,
+    resolved_at: Option<Time>,
+) -> [Value; 14] {
+    let due_at = record.revisit_due().into_iter().chain(record.expiry_date()).min().filter(|_| status.stands());
     [
         seq.into(),
         project.into(),
@@ -97,6 +105,9 @@ fn record_row(seq: u64, project: ProjectKey, record: &Record, status: Status) ->
         (record.priority as i64).into(),
         record.area.as_deref().into(),
         json(&record.tags),
+        quality::weaknesses(record).next().map(Weakness::as_str).into(),
+        due_at.into(),
+        resolved_at.into(),
     ]
 }
 
@@ -149,9 +160,20 @@ async fn refresh(
     // In a rebuild, the log runs ahead of the derived tables.
     let records = excerpt.records().iter().filter(|known| known.seq <= last && ids.contains(&known.record.id));
     let records: Vec<Known> = records.map(|known| Known::clone(known)).collect();
+    if records.is_empty() {
+        return Ok(records);
+    }
+    let seqs: Vec<u64> = records.iter().map(|known| known.seq).collect();
+    sql!("DELETE FROM records WHERE seq IN (SELECT value FROM json_each(?))", json(&seqs)).run(connection).await?;
     let mut rows = Rows::default();
     for known in &records {
-        rows.records.push(record_row(known.seq, project, &known.record, known.status));
+        rows.records.push(record_row(
+            known.seq,
+            project,
+            &known.record,
+            known.status,
+            known.resolution().map(|resolution| resolution.created_at),
+        ));
         if known.revisions.iter().any(|(_, revision)| revision.action == Action::Amend) {
             sql!("DELETE FROM words WHERE rowid = ?", known.seq).run(connection).await?;
             rows.words.push(Words::of(project, &known.record).row(known.seq));

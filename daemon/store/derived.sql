@@ -13,12 +13,34 @@ CREATE TABLE records (
     status    TEXT NOT NULL,
     priority  INTEGER NOT NULL, -- 0 is critical
     area      TEXT,
-    tags      TEXT NOT NULL     -- a JSON array
+    tags      TEXT NOT NULL,    -- a JSON array
+    weakness  TEXT,
+    due_at      INTEGER,        -- while it stands: the first of its revisit and expiry dates
+    resolved_at INTEGER
 ) STRICT;
 CREATE INDEX records_by_time ON records (project, at);
 CREATE INDEX records_by_type ON records (project, type, at);
 CREATE INDEX records_by_changeset ON records (project, changeset, at) WHERE changeset IS NOT NULL;
 CREATE INDEX records_by_session ON records (project, session, at) WHERE session IS NOT NULL;
+CREATE INDEX records_standing ON records (project, type, priority, at) WHERE status IN ('active', 'disputed');
+CREATE INDEX records_due ON records (project, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX records_resolved ON records (project, resolved_at) WHERE resolved_at IS NOT NULL;
+
+-- How many records stand, so that a briefing can count what it leaves out without reading it.
+DROP TABLE IF EXISTS tallies;
+CREATE TABLE tallies (
+    project  INTEGER NOT NULL,
+    type     TEXT NOT NULL,
+    priority INTEGER NOT NULL,
+    count    INTEGER NOT NULL,
+    PRIMARY KEY (project, type, priority)
+) STRICT, WITHOUT ROWID;
+CREATE TRIGGER tally_up AFTER INSERT ON records WHEN new.status IN ('active', 'disputed') BEGIN
+    INSERT INTO tallies VALUES (new.project, new.type, new.priority, 1) ON CONFLICT DO UPDATE SET count = count + 1;
+END;
+CREATE TRIGGER tally_down AFTER DELETE ON records WHEN old.status IN ('active', 'disputed') BEGIN
+    UPDATE tallies SET count = count - 1 WHERE project = old.project AND type = old.type AND priority = old.priority;
+END;
 
 -- Each entity that a record names, as it was called then.
 DROP TABLE IF EXISTS mentions;
@@ -30,6 +52,7 @@ CREATE TABLE mentions (
     at      INTEGER NOT NULL,
     PRIMARY KEY (project, entity, weight, seq)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX mentions_closed ON mentions (project, lower(entity)) WHERE weight = 2;
 
 -- Each rename, under its old and its new name.
 DROP TABLE IF EXISTS renames;

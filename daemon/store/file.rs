@@ -15,8 +15,11 @@ use crate::fault::{Fault, Result};
 const APPLICATION_ID: i64 = 0x4443_4944;
 
 /// A released migration is never edited: sqlx refuses a store whose checksums differ.
-const MIGRATIONS: &[(&str, &str)] =
-    &[("log", include_str!("migrations/0001_log.sql")), ("checkouts", include_str!("migrations/0002_checkouts.sql"))];
+const MIGRATIONS: &[(&str, &str)] = &[
+    ("log", include_str!("migrations/0001_log.sql")),
+    ("checkouts", include_str!("migrations/0002_checkouts.sql")),
+    ("sessions", include_str!("migrations/0003_sessions.sql")),
+];
 
 pub struct StoreFile(PathBuf);
 

@@ -69,7 +69,7 @@ impl Listing<'_> {
                 )
             }
         };
-        let query = sql!("SELECT r.at, r.seq").then(self.reader.from_records(self.filter)).then(order);
+        let query = sql!("SELECT r.at, r.seq").then(self.reader.narrowed(self.filter)).then(order);
         let rows: Vec<(i64, u64)> = self.reader.pool.fetch(query).await?;
         self.cursor = rows.last().copied().filter(|_| rows.len() == self.batch);
         self.batch = (self.batch * 4).min(MAX_POSITIONS);
@@ -95,9 +95,15 @@ impl Reader<'_> {
         Ok(records)
     }
 
+    /// How many records pass the filter today, up to a thousand.
+    pub async fn count(&self, filter: &Filter) -> Result<u64> {
+        let count = sql!("SELECT count(*) FROM (SELECT 1").then(self.narrowed(filter)).then(sql!("LIMIT 1000)"));
+        Ok(self.pool.fetch::<(u64,)>(count).await?.first().map_or(0, |row| row.0))
+    }
+
     /// Latest first.
     pub async fn changesets(&self, filter: &Filter, limit: usize) -> Result<Vec<Changeset>> {
-        let query = sql!("SELECT r.changeset, count(*), min(r.at), max(r.at) AS last").then(self.from_records(filter));
+        let query = sql!("SELECT r.changeset, count(*), min(r.at), max(r.at) AS last").then(self.narrowed(filter));
         let grouped = sql!("AND r.changeset IS NOT NULL GROUP BY r.changeset ORDER BY last DESC LIMIT ?", limit);
         let rows: Vec<(String, u64, i64, i64)> = self.pool.fetch(query.then(grouped)).await?;
         let changeset = |(name, records, first, last)| Changeset {
@@ -111,13 +117,12 @@ impl Reader<'_> {
 
     /// The project's own active records, by type.
     pub async fn active_by_type(&self) -> Result<BTreeMap<String, u64>> {
-        let counts =
-            "SELECT type, count(*) FROM records WHERE project = ? AND status IN ('active', 'disputed') GROUP BY type";
+        let counts = "SELECT type, sum(count) FROM tallies WHERE project = ? AND count > 0 GROUP BY type";
         Ok(self.pool.fetch(sql!(counts, self.project)).await?.into_iter().collect())
     }
 
     /// `FROM … WHERE …` for the records `r` that may pass `filter`.
-    fn from_records(&self, filter: &Filter) -> Sql {
+    fn narrowed(&self, filter: &Filter) -> Sql {
         let from = match self.candidates(filter) {
             Some(seqs) => sql!("FROM (").then(seqs).then(sql!(") c CROSS JOIN records r ON r.seq = c.seq WHERE 1")),
             None => sql!("FROM records r WHERE r.project IN (?, 0)", self.project),

@@ -7,6 +7,7 @@ use super::ProjectKey;
 use super::sql::{Sql, damaged, sql};
 use crate::fault::{Fault, Result};
 use crate::memory::{Entry, Excerpt, Logged, Time};
+use crate::now;
 
 /// An entry's `body`: its JSON without the fields that are at their defaults.
 pub fn encode(entry: &Entry) -> Result<String> {
@@ -51,5 +52,8 @@ pub async fn excerpt(connection: &mut SqliteConnection, seed: Sql, as_of: Time) 
     ));
     let rest = sql!("FROM wanted w CROSS JOIN entries e ON e.seq = w.seq WHERE e.created_at <= ?", as_of);
     let found = entries(connection, with, rest).await?;
-    Ok(Excerpt::replay(found.into_iter().map(|(_, logged)| logged).collect()))
+    Ok(Excerpt::replay(
+        found.into_iter().map(|(_, logged)| logged).collect(),
+        if as_of == Time::MAX { now() } else { as_of },
+    ))
 }

@@ -1,15 +1,18 @@
 //! SQLite: the log, the tables derived from it, one writer and some readers.
 
+mod activity;
 mod chain;
 mod checkouts;
 mod derive;
 mod file;
 mod health;
+mod journal;
 mod listing;
 mod load;
 mod pool;
 mod reader;
 mod sql;
+mod standing;
 mod words;
 mod writer;
 
@@ -18,6 +21,7 @@ use std::path::Path;
 use sqlx::Connection;
 use tokio::sync::watch;
 
+pub use activity::Span;
 pub use checkouts::{Binding, Project};
 pub use file::StoreFile;
 pub use listing::Changeset;
@@ -41,6 +45,7 @@ pub struct Store {
     file: StoreFile,
     readers: pool::Pool,
     writer: writer::Writer,
+    journal: journal::Journal,
 }
 
 impl Store {
@@ -55,6 +60,7 @@ impl Store {
             Ok(head) => Ok(Store {
                 readers: pool::Pool::new(file.options().pragma("query_only", "on")),
                 writer: writer::Writer::start(connection, head, file.guard()?),
+                journal: Default::default(),
                 file,
             }),
             Err(fault) => {
@@ -89,6 +95,7 @@ impl Store {
 
     /// Finishes the writes that were accepted, and refuses any more.
     pub async fn close(&self) {
+        self.flush().await;
         self.readers.close().await;
         self.writer.close().await;
     }

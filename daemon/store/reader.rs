@@ -113,7 +113,7 @@ impl<'a> Reader<'a> {
         let mut lineage = Lineage::default();
         for _ in 0..MAX_RENAME_HOPS {
             let outer: BTreeSet<Entity> = frontier.iter().flat_map(Entity::ancestors).collect();
-            let aliases: Vec<Alias> = frontier.into_iter().map(|name| Alias { name, until: Time::MAX }).collect();
+            let aliases: Vec<Alias> = frontier.into_iter().map(Alias::from).collect();
             let found = sql!(
                 "SELECT r.seq FROM json_each(?2) j CROSS JOIN renames r
                    ON r.project IN (?1, 0) AND r.entity >= j.value ->> 0 AND r.entity < j.value ->> 1

@@ -69,6 +69,13 @@ impl Voice {
         text
     }
 
+    /// A record that stands by itself, with its conditions.
+    pub fn note(self, known: &Known) -> String {
+        let record = &known.record;
+        let heading = self.paint(BOLD, brief(record.entity.as_str(), 300));
+        format!("{heading}:\n{}{}", self.step(ending_label(record), known, &record.entity), self.conditions(record))
+    }
+
     /// One attempt, under a line with its outcome.
     pub fn story(self, entity: &Entity, standing: Standing, attempt: &Attempt, note: &str) -> String {
         let outcome = attempt.outcome();
@@ -181,7 +188,7 @@ impl Voice {
     }
 }
 
-fn ending_label(record: &Record) -> &'static str {
+pub(super) fn ending_label(record: &Record) -> &'static str {
     match record.kind.effect() {
         Effect::Rejection => "rejected",
         Effect::Reversal => "reverted",

@@ -1,6 +1,7 @@
 //! A temporary home with a daemon of its own, and the folders that a user works in.
 //! The benchmarks compile this too.
 
+mod agent;
 mod mcp;
 
 use std::ffi::OsStr;
@@ -13,6 +14,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
+pub use agent::{Agent, Heard};
 pub use mcp::Mcp;
 use rustix::process::{Pid, Signal};
 use serde_json::Value;
@@ -237,7 +239,15 @@ pub fn run(command: &mut Command) -> Ran {
 pub fn run_with_stdin(command: &mut Command, stdin: impl Into<Vec<u8>>) -> Ran {
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let (mut pipe, bytes) = (child.stdin.take().unwrap(), stdin.into());
-    thread::spawn(move || pipe.write_all(&bytes));
+    // What fits in a pipe needs no thread, which the benchmarks would otherwise time.
+    let fits = bytes.len() <= 4096;
+    let mut feed = move || drop(pipe.write_all(&bytes));
+    if fits {
+        feed();
+        drop(feed);
+    } else {
+        thread::spawn(feed);
+    }
     child.wait_with_output().unwrap().into()
 }
 

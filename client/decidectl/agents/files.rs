@@ -52,7 +52,7 @@ pub(super) fn edit(text: &str, change: impl FnOnce(&str) -> Result<String>) -> R
 }
 
 /// Replaces the file at a resolved path in one step, keeping its mode.
-pub(super) fn write(path: &Path, text: &str) -> Result<()> {
+pub fn write(path: &Path, text: &str) -> Result<()> {
     let folder = path.parent().context("it has no folder")?;
     fs::create_dir_all(folder)?;
     let mode = fs::metadata(path).ok().map(|old| old.permissions());

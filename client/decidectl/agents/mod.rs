@@ -18,11 +18,12 @@ mod tests;
 mod tools;
 
 pub use check::{Status, check};
+pub use files::write;
 pub use hook::{Event, Hook, Source, read};
 pub use instructions::{INSTRUCTIONS, install_instructions};
 pub use launch::Programs;
 pub use layout::{Scope, detect};
-pub use plan::{Mode, Plan, apply, plan};
+pub use plan::{Mode, apply, plan};
 pub use reply::{Answer, Reply, allow};
 pub use tools::Action;
 

@@ -48,7 +48,23 @@ async fn play(stage: &mut Stage<'_>, client: &Client) -> Result<()> {
     let answer = second.call("prior_attempts", json!({ "description": "keep mobile users signed in" }))?;
     stage.scene("Another agent, in another editor, asks about its plan: \"keep mobile users signed in\".", &answer)?;
     ensure!(answer.contains(REASON), "the second agent did not get the verdict");
-    Ok(())
+
+    let migration =
+        json!({ "file_path": "migrations/0042.sql", "content": "ALTER TABLE users ADD COLUMN auth_token TEXT;" });
+    let event =
+        json!({ "hook_event_name": "PreToolUse", "session_id": "demo", "tool_name": "Write", "tool_input": migration });
+    let hook = stage
+        .command(env::current_exe()?)
+        .args(["hook", "codex"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()?;
+    writeln!(hook.stdin.as_ref().context("the hook has no stdin")?, "{event}")?;
+    let reply: Value = serde_json::from_slice(&hook.wait_with_output()?.stdout).unwrap_or_default();
+    let denial = reply["hookSpecificOutput"]["permissionDecisionReason"]
+        .as_str()
+        .context("the hook did not deny the migration")?;
+    stage.scene("A third agent does not think to ask, and starts the same migration. Its hook denies the edit.", denial)
 }
 
 struct Stage<'a> {

@@ -3,9 +3,11 @@ use std::time::Duration;
 
 use anstyle::AnsiColor;
 use anyhow::Result;
-use decide::{Client, message, v1};
+use decide::{Client, Home, message, v1};
 
+use crate::agents::{self, Agent, Status};
 use crate::context::Context;
+use crate::hook_fault;
 use crate::output::{Exit, paint, tame};
 
 /// Reading every page of a very large store takes a while.
@@ -13,13 +15,34 @@ const PATIENCE: Duration = Duration::from_secs(300);
 
 /// Check the daemon, the store and the settings; exits 1 if a check fails
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Also check this client's wiring, and say when its hook last fired; repeat for more
+    #[arg(long = "agent", value_name = "CLIENT")]
+    agents: Vec<Agent>,
+}
 
-pub async fn run(_: Args, context: &Context) -> Result<()> {
+pub async fn run(args: Args, context: &Context) -> Result<()> {
     let mut checks = Vec::new();
-    if let Err(error) = ask_daemon(context, &mut checks).await {
+    if let Err(error) = ask_daemon(context, &args.agents, &mut checks).await {
         let fix = error.downcast_ref().and_then(decide::Error::hint).map(Into::into);
         checks.push(check(if checks.is_empty() { "daemon" } else { "project" }, "fail", format!("{error:#}"), fix));
+    }
+    checks.extend(Home::locate().ok().map(|home| match hook_fault::latest(&home) {
+        Some(fault) => {
+            check("hooks", "warn", fault, Some("a hook that fails lets the agent carry on, unguarded".into()))
+        }
+        None => check("hooks", "pass", "none has failed in the last day".into(), None),
+    }));
+    if !args.agents.is_empty() {
+        let (root, home) = (context.root().await.or_else(|_| std::path::absolute(context.folder()))?, context.home()?);
+        for finding in args.agents.iter().flat_map(|&agent| agents::check(agent, &root, &home)) {
+            let status = match finding.status {
+                Status::Pass => "pass",
+                Status::Warn => "warn",
+                Status::Fail => "fail",
+            };
+            checks.push(check(&finding.label, status, finding.detail, finding.fix));
+        }
     }
 
     let mut text = String::new();
@@ -29,9 +52,9 @@ pub async fn run(_: Args, context: &Context) -> Result<()> {
             "warn" => AnsiColor::Yellow,
             _ => AnsiColor::Red,
         };
-        writeln!(text, "{}  {:23} {}", paint(color.on_default(), &check.status), check.label, tame(&check.detail))?;
+        writeln!(text, "{}  {:24} {}", paint(color.on_default(), &check.status), check.label, tame(&check.detail))?;
         if let Some(fix) = &check.fix {
-            writeln!(text, "{:30}fix: {}", "", tame(fix))?;
+            writeln!(text, "{:31}fix: {}", "", tame(fix))?;
         }
     }
     let has_failed = checks.iter().any(|check| check.status == "fail");
@@ -39,7 +62,7 @@ pub async fn run(_: Args, context: &Context) -> Result<()> {
     if has_failed { Err(Exit::Quietly(1).into()) } else { Ok(()) }
 }
 
-async fn ask_daemon(context: &Context, checks: &mut Vec<v1::Check>) -> Result<()> {
+async fn ask_daemon(context: &Context, agents: &[Agent], checks: &mut Vec<v1::Check>) -> Result<()> {
     let daemon = context.call(v1::DaemonRequest::default()).await?;
     let detail = format!("version {}, process {}, at {}", daemon.version, daemon.pid, daemon.socket);
     checks.push(match env!("CARGO_PKG_VERSION") {
@@ -52,7 +75,8 @@ async fn ask_daemon(context: &Context, checks: &mut Vec<v1::Check>) -> Result<()
         ),
     });
     let patient = Client::new(context.client()?.home().clone()).with_timeout(PATIENCE);
-    checks.extend(patient.call(message!(v1::DoctorRequest { caller: context.caller()? })).await?.checks);
+    let agents = agents.iter().map(|agent| agent.name().into()).collect();
+    checks.extend(patient.call(message!(v1::DoctorRequest { caller: context.caller()?, agents })).await?.checks);
     Ok(())
 }
 

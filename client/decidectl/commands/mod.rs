@@ -22,9 +22,12 @@ macro_rules! commands {
     };
 }
 
+mod activity;
 mod amend;
 mod blame;
+mod briefing;
 mod changeset;
+mod checkpoint;
 mod completions;
 mod config;
 mod daemon;
@@ -33,24 +36,32 @@ mod diff;
 mod doctor;
 mod export;
 mod history;
+mod hook;
 mod import;
 mod init;
 mod log;
 mod prior_attempts;
 mod project;
+mod prompt;
 mod reactivate;
+mod receipts;
 mod resolve;
 mod search;
+mod session;
+mod setup;
 mod show;
+mod stats;
 mod status;
 mod supersede;
 mod watch;
 
 commands! {
+    Setup => setup,
     Log => log,
     PriorAttempts => prior_attempts,
     Blame => blame,
     Search => search,
+    Briefing => briefing,
     Show => show,
     History => history,
     Diff => diff,
@@ -60,6 +71,11 @@ commands! {
     Resolve => resolve,
     Reactivate => reactivate,
     Amend => amend,
+    Session => session,
+    Checkpoint => checkpoint,
+    Activity => activity,
+    Receipts => receipts,
+    Stats => stats,
     Import => import,
     Export => export,
     Status => status,
@@ -68,6 +84,8 @@ commands! {
     Config => config,
     Doctor => doctor,
     Daemon => daemon,
+    Hook => hook,
+    Prompt => prompt,
     Demo => demo,
     Completions => completions,
 }

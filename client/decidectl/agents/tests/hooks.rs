@@ -106,7 +106,6 @@ fn the_sender_is_recognised_even_through_claude_codes_settings() {
     let inherited = read(ClaudeCode, &payload("claude-code/PreToolUse"), &|_| Some("/other".into())).unwrap();
     assert_eq!((inherited.agent, inherited.folder.as_deref()), (ClaudeCode, Some("/project")));
     assert_eq!(inherited.call.as_deref(), Some("toolu_1"));
-    assert!(inherited.transcript.is_some());
 }
 
 #[test]

@@ -58,7 +58,7 @@ impl Machine {
         self.text(name).parse().unwrap()
     }
 
-    pub fn plan(&self, agents: &[Agent], scope: Scope, mode: Mode) -> Plan {
+    pub fn plan(&self, agents: &[Agent], scope: Scope, mode: Mode) -> plan::Plan {
         plan(agents, scope, &self.home, &self.programs, mode, &self.backups).unwrap()
     }
 

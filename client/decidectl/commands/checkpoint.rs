@@ -1,0 +1,49 @@
+use std::fs::File;
+use std::io::Read;
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use decide::{message, v1};
+
+use crate::agents;
+use crate::args::{Author, text_or_stdin};
+use crate::context::Context;
+
+/// More than the daemon takes, so that it is the one to say so.
+const MAX_FILE_BYTES: u64 = 2 << 20;
+
+/// Keep a note or a file's content with the decisions that stand now; `briefing --full` restores it
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file of notes
+    #[arg(required_unless_present = "note")]
+    file: Option<PathBuf>,
+    /// Where the work stands and what comes next; - reads stdin
+    #[arg(short = 'm', long, value_name = "TEXT", allow_hyphen_values = true)]
+    note: Option<String>,
+    /// Also write the decisions into the file, between markers
+    #[arg(long, requires = "file")]
+    write: bool,
+    #[command(flatten)]
+    author: Author,
+}
+
+pub async fn run(Args { file, note, write, author }: Args, context: &Context) -> Result<()> {
+    let path = file.map(|file| path::absolute(context.path(&file))).transpose()?;
+    let content =
+        path.as_ref().map(|path| read(path).with_context(|| format!("cannot read {}", path.display()))).transpose()?;
+    let (caller, file) = (author.caller(context)?, path.as_ref().map(|path| path.to_string_lossy().into()));
+    let kept = context
+        .call(message!(v1::CheckpointRequest { caller, note: text_or_stdin(note)?, file, content: content.clone() }))
+        .await?;
+    if let Some((path, enriched)) = path.zip(kept.content.as_ref()).filter(|_| write && kept.content != content) {
+        agents::write(&path.canonicalize()?, enriched).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    context.print(&kept, &kept.text)
+}
+
+fn read(path: &Path) -> Result<String> {
+    let mut text = String::new();
+    File::open(path)?.take(MAX_FILE_BYTES).read_to_string(&mut text)?;
+    Ok(text)
+}

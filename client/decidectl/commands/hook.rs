@@ -1,0 +1,123 @@
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
+use std::{env, panic, process, thread};
+
+use anyhow::{Result, ensure};
+use decide::v1::HookEvent;
+use decide::v1::action::{Kind, Replace, Write as WriteFile};
+use decide::{message, v1};
+
+use crate::agents::{self, Action, Agent, Answer, Event, Hook, Reply, Source};
+use crate::context::Context;
+use crate::hook_fault;
+
+/// Leaves room, within a second, for the process to start and end.
+const DEADLINE: Duration = Duration::from_millis(800);
+
+const MAX_PAYLOAD_BYTES: u64 = 8 << 20;
+
+/// Answer a coding agent's hook, whose payload is on stdin; `setup` installs this
+///
+/// On any fault it lets the agent carry on, within a second, and `doctor` reports the fault.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The client whose settings name the hook
+    client: Agent,
+}
+
+/// What lets the agent carry on, in the dialect of the payload once that is known.
+static FALLBACK: OnceLock<Reply> = OnceLock::new();
+
+pub async fn run(Args { client }: Args, context: &Context) -> Result<()> {
+    // A thread, not a timer, since a stdin that never ends blocks this one.
+    panic::set_hook(Box::new(move |panic| give_up(client, &panic.to_string())));
+    thread::Builder::new()
+        .stack_size(64 << 10)
+        .spawn(move || {
+            thread::sleep(DEADLINE);
+            give_up(client, "there was no answer in time (if that goes on, run `decidectl daemon restart`)")
+        })
+        .ok();
+    match answer(client, context).await {
+        Ok(reply) => finish(&reply),
+        Err(error) => give_up(client, &format!("{error:#}")),
+    }
+}
+
+async fn answer(client: Agent, context: &Context) -> Result<Reply> {
+    let mut payload = Vec::new();
+    io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut payload)?;
+    // A client takes a pipe that closes early for a failure.
+    ensure!(io::copy(&mut io::stdin(), &mut io::sink())? == 0, "its payload was larger than 8 MiB");
+    let is_disabled = env::var_os("DECIDE_HOOK_DISABLE").is_some_and(|value| !value.is_empty() && value != "0");
+    let Some(hook) = agents::read(client, &payload, &|name| env::var(name).ok()).filter(|_| !is_disabled) else {
+        return Ok(agents::allow(client, &payload));
+    };
+    FALLBACK.set(hook.reply(&Answer::Nothing)).ok();
+
+    let mut request = request(&hook);
+    request.via = client.name().into();
+    request.caller = context.caller()?.map(|mut caller| {
+        let folder =
+            hook.folder.as_ref().map(|folder| Path::new(&caller.folder).join(folder)).filter(|folder| folder.is_dir());
+        caller.folder = folder.map_or(caller.folder, |folder| folder.to_string_lossy().into());
+        caller.agent = Some(hook.agent.name().into());
+        caller.session = hook.session.clone();
+        caller
+    });
+    let v1::HookResponse { deny, text, .. } = context.call(request).await?;
+    Ok(hook.reply(&if deny { Answer::Deny(text) } else { Answer::Context(text) }))
+}
+
+fn request(hook: &Hook) -> v1::HookRequest {
+    let mut request = message!(v1::HookRequest { hears: hook.hears, call: hook.call.clone() });
+    let event = match &hook.event {
+        Event::Start { source: Source::Compact } | Event::AfterCompact => HookEvent::AfterCompaction,
+        Event::Start { .. } => HookEvent::Start,
+        Event::Prompt(prompt) => {
+            request.prompt = prompt.clone();
+            HookEvent::Prompt
+        }
+        Event::BeforeTool(actions) => {
+            request.actions = actions.iter().map(action).collect();
+            HookEvent::BeforeTool
+        }
+        Event::AfterTool { actions, failed, output } => {
+            (request.actions, request.failed, request.output) =
+                (actions.iter().map(action).collect(), *failed, output.clone());
+            HookEvent::AfterTool
+        }
+        Event::BeforeCompact => HookEvent::BeforeCompaction,
+        Event::Stop => HookEvent::Stop,
+        Event::End => HookEvent::End,
+    };
+    request.set_event(event);
+    request
+}
+
+fn action(action: &Action) -> v1::Action {
+    let kind = match action.clone() {
+        Action::Write { path, content } => Kind::Write(message!(WriteFile { path, content })),
+        Action::Replace { path, old, new, all } => Kind::Replace(message!(Replace { path, old, new, all })),
+        Action::Delete { path } => Kind::Delete(path),
+        Action::Patch(text) => Kind::Patch(text),
+        Action::Shell(command) => Kind::Shell(command),
+    };
+    message!(v1::Action { kind: Some(kind) })
+}
+
+fn give_up(client: Agent, fault: &str) -> ! {
+    hook_fault::leave(&format!("a hook of {} failed: {fault}", client.name())).ok();
+    finish(FALLBACK.get_or_init(|| agents::allow(client, b"")))
+}
+
+/// Only the first to get here answers.
+fn finish(reply: &Reply) -> ! {
+    static ANSWERING: Mutex<()> = Mutex::new(());
+    let _turn = ANSWERING.lock();
+    io::stdout().write_all(reply.stdout.as_bytes()).and_then(|()| io::stdout().flush()).ok();
+    io::stderr().write_all(reply.stderr.as_bytes()).ok();
+    process::exit(reply.code.into())
+}

@@ -1,0 +1,88 @@
+use std::env;
+
+use anyhow::{Context as _, Result, ensure};
+use serde_json::json;
+
+use crate::agents::{self, Agent, Mode, Programs, Scope};
+use crate::context::Context;
+use crate::output::{self, Exit, tame};
+
+/// Wire Decide into your coding agents: the MCP server, the hooks and a short instruction block
+///
+/// It shows the changes and asks first, keeps a backup of each file, and changes nothing when run again.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The client to set up; repeat for more [default: those that are found]
+    #[arg(long = "agent", value_name = "CLIENT", value_delimiter = ',')]
+    agents: Vec<Agent>,
+    /// For all your projects, instead of this one
+    #[arg(long)]
+    user: bool,
+    /// Do not ask
+    #[arg(short, long)]
+    yes: bool,
+    /// Only show the changes
+    #[arg(long)]
+    dry_run: bool,
+    /// Take Decide out again; the records stay
+    #[arg(long)]
+    uninstall: bool,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<()> {
+    let home = context.home()?;
+    let root = if args.user { home.clone() } else { context.root().await? };
+    ensure!(
+        args.user || Some(&root) != home.canonicalize().ok().as_ref(),
+        "your home folder is not a project; run this in one, or pass --user"
+    );
+    let agents = match (args.agents, args.uninstall) {
+        (named, _) if !named.is_empty() => named,
+        (_, true) => Agent::ALL.to_vec(),
+        (_, false) => agents::detect(&root, &home),
+    };
+    ensure!(!agents.is_empty(), "no coding agent was found; name yours with --agent (see --help)");
+
+    let decidectl = env::current_exe().context("cannot find this program")?;
+    let programs = Programs { mcp: decidectl.with_file_name("decide-mcp"), decidectl };
+    let (scope, mode) = (
+        if args.user { Scope::User } else { Scope::Project(&root) },
+        if args.uninstall { Mode::Uninstall } else { Mode::Install },
+    );
+    let backups = context.client()?.home().folder().join("setup-backups");
+    let plan = agents::plan(&agents, scope, &home, &programs, mode, &backups)?;
+    if !context.json() {
+        output::text(&tame(
+            plan.changes.iter().map(|change| change.diff() + "\n").collect::<String>().replace("\r\n", "\n"),
+        ))?;
+    }
+
+    let mut errors = plan.errors.clone();
+    let applies = !plan.changes.is_empty() && !args.dry_run;
+    if applies {
+        ensure!(args.yes || output::confirm("Make these changes?", "--yes")?, "nothing was changed");
+        errors.extend(agents::apply(&plan)?);
+    }
+
+    let names: Vec<&str> = agents.iter().map(|agent| agent.name()).collect();
+    let mut text = match (plan.changes.len(), applies) {
+        (0, _) => format!("Nothing to change for {}.\n", names.join(", ")),
+        (files, false) => format!("Files that would change: {files}.\n"),
+        (files, true) => format!("Files changed: {files}. What they held is in {}.\n", backups.display()),
+    };
+    if !plan.steps.is_empty() && !args.dry_run {
+        text.push_str("\nLeft for you to do:\n");
+        text.extend(plan.steps.iter().map(|step| format!("- {step}\n")));
+    }
+    let changes: Vec<_> = plan
+        .changes
+        .iter()
+        .map(|change| json!({ "path": change.path.to_string_lossy(), "diff": change.diff() }))
+        .collect();
+    context.print(
+        &json!({ "agents": names, "applied": applies, "changes": changes, "errors": errors, "steps": plan.steps }),
+        &tame(text),
+    )?;
+    errors.iter().for_each(|error| output::error(error));
+    if errors.is_empty() { Ok(()) } else { Err(Exit::Quietly(1).into()) }
+}

@@ -1,0 +1,198 @@
+//! Would this edit bring back something that was thrown out?
+
+use std::sync::Arc;
+
+use super::sessions::Slot;
+use super::{GateMode, mention};
+use crate::code::{self, Checkout as _, Effects, Kind, Thing};
+use crate::fault::Result;
+use crate::memory::session::{Delivered, Details, EventKind, Message};
+use crate::memory::{ATTEMPT_WINDOW, Entity, EntityType, Flag, Known, Thread};
+use crate::service::Context;
+use crate::text::delivery as words;
+
+/// A generated file can add thousands of things, and a hook has a deadline.
+const MAX_THINGS: usize = 2000;
+
+/// How many verdicts one reply tells in full.
+const MAX_TOLD: usize = 3;
+
+#[derive(Default)]
+pub struct Ruling {
+    pub denial: Option<Message>,
+    pub advice: Vec<Message>,
+}
+
+/// A thing that is being added, and the verdict against it.
+pub struct Comeback<'a> {
+    pub thing: &'a Thing,
+    pub thread: Thread,
+    pub verdict: Arc<Known>,
+    /// It is in the checkout already, or the verdict has expired.
+    pub only_advises: bool,
+}
+
+/// A name under which a verdict on `thing` may be filed.
+struct Spelling<'a> {
+    thing: &'a Thing,
+    name: Entity,
+    /// A folder that the thing would create.
+    is_folder: bool,
+}
+
+impl Spelling<'_> {
+    fn is(&self, entity: &Entity) -> bool {
+        // SQL and most package indexes ignore case. Code and file systems do not.
+        let ignores_case = matches!(self.thing.kind, Kind::Column | Kind::Table | Kind::Index | Kind::Dependency);
+        self.name == *entity || (ignores_case && self.name.as_str().eq_ignore_ascii_case(entity.as_str()))
+    }
+
+    /// One plain word, such as `sessions`, may name a table, a route, a package or a mere idea.
+    fn fits(&self, recorded: EntityType) -> bool {
+        let name = self.name.as_str();
+        let is_identifier = name.contains('_') || name.chars().skip(1).any(char::is_uppercase);
+        name.contains(['/', '.', ':'])
+            || match (self.thing.kind, recorded) {
+                (_, EntityType::Directory) => self.is_folder,
+                (Kind::Table | Kind::Index | Kind::Dependency | Kind::EnvVar, EntityType::Other) => true,
+                (Kind::Function | Kind::Class, EntityType::Other) => is_identifier,
+                (Kind::File, EntityType::Other) => !self.is_folder,
+                (Kind::Table, EntityType::Table | EntityType::Schema)
+                | (Kind::Index, EntityType::Index)
+                | (Kind::Dependency, EntityType::Dependency)
+                | (Kind::EnvVar, EntityType::EnvVar | EntityType::Config)
+                | (Kind::Route, EntityType::Endpoint)
+                | (Kind::Function | Kind::Class, EntityType::Function | EntityType::Class)
+                | (Kind::File, EntityType::File) => true,
+                _ => false,
+            }
+    }
+}
+
+/// A name without its `deps/`, its `env/` or its file.
+fn bare<'a>(thing: &Thing, name: &'a str) -> Option<&'a str> {
+    match thing.kind {
+        Kind::Dependency => name.strip_prefix("deps/"),
+        Kind::EnvVar => name.strip_prefix("env/"),
+        Kind::Function | Kind::Class => Some(name.split_once("::")?.1),
+        _ => None,
+    }
+}
+
+impl Context {
+    /// `is_echo` says that this very call was ruled on a moment ago.
+    pub(super) async fn gate(&self, slot: &Slot, effects: &Effects, is_echo: bool) -> Result<Ruling> {
+        let mode = self.settings.gate();
+        if mode == GateMode::Off || (is_echo && mode != GateMode::Strict) {
+            return Ok(Ruling::default());
+        }
+        let (mut denied, mut retried, mut advised) = (Vec::new(), Vec::new(), Vec::new());
+        for comeback in self.comebacks(effects).await? {
+            let (id, file) =
+                (comeback.verdict.record.id.to_string(), comeback.thing.file.as_deref().unwrap_or_default());
+            slot.with(|session| match mode {
+                _ if mode == GateMode::Advise || comeback.only_advises => {
+                    advised.extend(session.tell(&["advised", &id]).then_some(comeback));
+                }
+                GateMode::Strict => denied.push(comeback),
+                // The agent has read the verdict and gone ahead, and the rest of that change is the same override.
+                _ if session.was_told(&["overrode", &id]) => {}
+                // Per file, since a second edit sent along with the first is no retry: the agent has read nothing yet.
+                _ if session.tell(&["denied", &id, file]) => denied.push(comeback),
+                _ => retried.push(comeback),
+            });
+        }
+        let (kind, noted) =
+            if denied.is_empty() { (EventKind::Override, &retried) } else { (EventKind::Denial, &denied) };
+        for Comeback { thread, verdict, .. } in noted.iter().filter(|_| !is_echo) {
+            let id = verdict.record.id.to_string();
+            if kind == EventKind::Override {
+                slot.with(|session| session.tell(&["overrode", &id]));
+            }
+            self.note(kind, thread.entity.as_str(), Details { detail: Some(id), ..Details::default() });
+        }
+        let message = |comebacks: &[Comeback], why: &str, text: &dyn Fn(&[Comeback], usize) -> String| {
+            let (told, rest) = comebacks.split_at(comebacks.len().min(MAX_TOLD));
+            let mentions = |comebacks: &[Comeback]| {
+                comebacks
+                    .iter()
+                    .map(|comeback| mention(&comeback.verdict, format!("{why} {}", comeback.thread.entity)))
+                    .collect()
+            };
+            let delivered =
+                Delivered { shown: mentions(told), cut: mentions(rest), omitted: rest.len() as u64, bytes: 0 };
+            (!told.is_empty()).then(|| Message { text: text(told, rest.len()), delivered })
+        };
+        Ok(Ruling {
+            denial: message(&denied, "denied bringing back", &|told, more| {
+                words::denial(told, more, mode == GateMode::Once)
+            }),
+            advice: Vec::from_iter(message(&advised, "advised against bringing back", &words::caution)),
+        })
+    }
+
+    /// What `effects` would bring back, each verdict once.
+    pub async fn comebacks<'a>(&self, effects: &'a Effects) -> Result<Vec<Comeback<'a>>> {
+        let is_watched = self.settings.watched();
+        let added = effects.added.iter().filter(|thing| thing.file.as_deref().is_none_or(&is_watched));
+        let spellings: Vec<Spelling> =
+            added.take(MAX_THINGS).flat_map(|thing| self.spellings(thing, effects)).collect();
+        if spellings.is_empty() {
+            return Ok(Vec::new());
+        }
+        let reader = self.reader(None);
+        let names: Vec<Entity> = spellings.iter().map(|spelling| spelling.name.clone()).collect();
+        let lineage = reader.lineage(&names).await?;
+        let former = |name: &Entity| lineage.aliases(name, false).into_iter().map(|alias| alias.name);
+        let closed = reader.ever_closed(&names.iter().flat_map(former).collect::<Vec<_>>()).await?;
+
+        // Each spelling that some verdict names, with the entity as it is called now.
+        let mut suspects: Vec<(&Spelling, Entity)> = Vec::new();
+        for spelling in spellings.iter().filter(|_| !closed.is_empty()) {
+            let recorded = closed.iter().filter(|entity| spelling.is(entity)).cloned();
+            let renamed =
+                former(&spelling.name).skip(1).any(|name| closed.contains(&name)).then(|| spelling.name.clone());
+            let current = recorded.chain(renamed).flat_map(|name| [lineage.successors(&name), vec![name]].concat());
+            suspects.extend(current.map(|entity| (spelling, entity)));
+        }
+        let entities: Vec<Entity> = suspects.iter().map(|(_, entity)| entity.clone()).collect();
+        let threads = reader.threads(&entities, &lineage, ATTEMPT_WINDOW).await?;
+
+        let mut comebacks: Vec<Comeback> = Vec::new();
+        for (Spelling { thing, .. }, thread, verdict) in suspects.iter().filter_map(|(spelling, entity)| {
+            let thread = threads.iter().find(|thread| thread.entity == *entity && thread.standing.is_against())?;
+            let verdict = thread.decisive()?.standing_verdict()?;
+            let record = &verdict.record;
+            let recorded = if record.entity == *entity { record.entity_type } else { entity.guess_type(record.kind) };
+            spelling.fits(recorded).then_some((spelling, thread, verdict))
+        }) {
+            if comebacks.iter().all(|listed| listed.verdict.seq != verdict.seq) {
+                let is_present =
+                    thing.kind == Kind::Dependency && code::declares(thing, thing.file.as_deref(), &self.checkout);
+                let only_advises = is_present || verdict.record.flags.contains(&Flag::Expired);
+                comebacks.push(Comeback { thing, thread: thread.clone(), verdict: verdict.clone(), only_advises });
+            }
+        }
+        Ok(comebacks)
+    }
+
+    fn spellings<'a>(&self, thing: &'a Thing, effects: &Effects) -> Vec<Spelling<'a>> {
+        // A function that only moves to another file is not new.
+        let has_left = |name: &str| {
+            effects
+                .removed
+                .iter()
+                .any(|gone| gone.kind == thing.kind && gone.names.iter().any(|old| bare(gone, old) == Some(name)))
+        };
+        let short = thing.names.iter().filter_map(|name| bare(thing, name)).filter(|name| !has_left(name));
+        let names = thing.names.iter().map(String::as_str).chain(short).map(|name| (name, false));
+        let path = thing.file.as_deref().filter(|_| thing.kind == Kind::File).unwrap_or_default();
+        let folders = path.match_indices('/').map(|(at, _)| &path[..at]).filter(|folder| !self.checkout.exists(folder));
+        let spelling = |(name, is_folder): (&str, bool)| Some(Spelling { thing, name: name.parse().ok()?, is_folder });
+        names
+            .chain(folders.map(|folder| (folder, true)))
+            .filter_map(spelling)
+            .filter(|spelling| !spelling.name.is_project())
+            .collect()
+    }
+}

@@ -1,0 +1,34 @@
+//! Bringing the memory to an agent that did not ask for it.
+
+mod activity;
+mod advice;
+mod briefing;
+mod checkpoint;
+mod gate;
+mod hook;
+mod process;
+mod prompt;
+mod sessions;
+mod unrecorded;
+
+pub use activity::{AgentStats, Stats};
+pub use briefing::Brief;
+pub use gate::Comeback;
+pub use hook::{Event, Hook};
+pub use sessions::{Opening, Sessions};
+
+use crate::memory::session::Mention;
+use crate::memory::{Known, names};
+
+names!(
+    /// What the gate does about an edit that would bring something back.
+    GateMode, "a mode of the gate" {
+    Once = "once",
+    Strict = "strict",
+    Advise = "advise",
+    Off = "off",
+});
+
+pub fn mention(known: &Known, why: impl Into<String>) -> Mention {
+    Mention { id: known.record.id.clone(), why: why.into() }
+}

@@ -1,0 +1,202 @@
+//! Sessions, and what happens in them. The JSON of these types is stored: add fields, never change them.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Age, Entity, Id, Time, names};
+
+/// A session that nothing has been heard of for this long is over. A client that crashes never says so.
+pub const IDLE: Age = Age::minutes(120);
+
+const MAX_FILES: usize = 300;
+const MAX_TOLD: usize = 2000;
+
+names!(SessionStatus, "a session's status" {
+    Live = "live",
+    Ended = "ended",
+    Expired = "expired",
+});
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Session {
+    pub id: String,
+    pub agent: String,
+    /// The worktree that it is in.
+    pub root: String,
+    pub branch: Option<String>,
+    pub focus: Option<String>,
+    pub entities: Vec<Entity>,
+    pub note: Option<String>,
+    pub started_at: Time,
+    pub seen_at: Time,
+    pub ended_at: Option<Time>,
+    pub hooked_at: Option<Time>,
+    /// The process of the client. What its children write belongs to this session.
+    pub owner: Option<u32>,
+    /// Only a request that names the session belongs to it.
+    pub exclusive: bool,
+    pub edits: BTreeMap<String, Edit>,
+    /// Hashes of what is said only once per session, oldest first.
+    told: VecDeque<Id>,
+    /// What waits for an event at which the client listens.
+    pub held: Vec<Message>,
+}
+
+/// What a session has done to one file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Edit {
+    pub last_at: Time,
+    pub lines: usize,
+    pub created: bool,
+    /// The columns, dependencies and the like that came or went.
+    pub things: BTreeSet<Entity>,
+}
+
+impl Edit {
+    /// Whether the next person will wonder why it was made.
+    pub fn is_significant(&self) -> bool {
+        self.created || self.lines >= 10 || !self.things.is_empty()
+    }
+}
+
+impl Session {
+    pub fn new(id: String, agent: String, now: Time) -> Session {
+        Session {
+            id,
+            agent,
+            root: String::new(),
+            branch: None,
+            focus: None,
+            entities: Vec::new(),
+            note: None,
+            started_at: now,
+            seen_at: now,
+            ended_at: None,
+            hooked_at: None,
+            owner: None,
+            exclusive: false,
+            edits: BTreeMap::new(),
+            told: VecDeque::new(),
+            held: Vec::new(),
+        }
+    }
+
+    pub fn status(&self, now: Time) -> SessionStatus {
+        match self.ended_at {
+            Some(_) => SessionStatus::Ended,
+            None if self.seen_at.plus(IDLE) < now => SessionStatus::Expired,
+            None => SessionStatus::Live,
+        }
+    }
+
+    pub fn is_live(&self, now: Time) -> bool {
+        self.status(now) == SessionStatus::Live
+    }
+
+    pub fn was_told(&self, what: &[&str]) -> bool {
+        self.told.contains(&Id::derived(what))
+    }
+
+    /// Notes that the session is told this now, and says whether that is the first time.
+    pub fn tell(&mut self, what: &[&str]) -> bool {
+        let is_new = !self.was_told(what);
+        if is_new {
+            self.told.drain(..self.told.len().saturating_sub(MAX_TOLD - 1));
+            self.told.push_back(Id::derived(what));
+        }
+        is_new
+    }
+
+    pub fn edit(&mut self, path: &str, now: Time) -> &mut Edit {
+        if self.edits.len() >= MAX_FILES
+            && let Some(oldest) = self.files().pop()
+        {
+            self.edits.remove(&oldest);
+        }
+        let untouched = Edit { last_at: now, lines: 0, created: false, things: BTreeSet::new() };
+        let edit = self.edits.entry(path.into()).or_insert(untouched);
+        edit.last_at = now;
+        edit
+    }
+
+    /// The files that it edited, latest first.
+    pub fn files(&self) -> Vec<String> {
+        let mut edits: Vec<_> = self.edits.iter().collect();
+        edits.sort_by_key(|(_, edit)| Reverse(edit.last_at));
+        edits.into_iter().map(|(path, _)| path.clone()).collect()
+    }
+}
+
+/// A record that was shown or left out, and why.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Mention {
+    pub id: Id,
+    pub why: String,
+}
+
+/// What a receipt says of one delivery.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Delivered {
+    pub shown: Vec<Mention>,
+    /// The first few of the `omitted`.
+    pub cut: Vec<Mention>,
+    pub omitted: u64,
+    pub bytes: u64,
+}
+
+/// Something to tell an agent.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Message {
+    pub text: String,
+    pub delivered: Delivered,
+}
+
+impl From<String> for Message {
+    fn from(text: String) -> Message {
+        Message { text, delivered: Delivered::default() }
+    }
+}
+
+names!(EventKind, "a kind of activity" {
+    Edit = "edit",
+    Command = "command",
+    Denial = "denial",
+    Override = "override",
+    Call = "call",
+});
+
+/// What is known of an event besides its subject.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Details {
+    pub symbols: Vec<String>,
+    pub failed: Option<bool>,
+    pub detail: Option<String>,
+}
+
+/// An event or a receipt, with who it happened to.
+#[derive(Clone, Debug)]
+pub struct Observed<T> {
+    pub at: Time,
+    pub kind: String,
+    pub agent: Option<String>,
+    pub session: Option<String>,
+    pub subject: String,
+    pub body: T,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Checkpoint {
+    pub id: Id,
+    pub at: Time,
+    pub agent: Option<String>,
+    pub session: Option<String>,
+    pub note: Option<String>,
+    pub file: Option<String>,
+    pub content: Option<String>,
+    /// The decisions, warnings and verdicts that stood.
+    pub standing: Vec<Id>,
+}

@@ -1,0 +1,226 @@
+//! The `Delivery` service.
+
+use tonic::{Request, Response};
+
+use super::convert::{self, say};
+use super::{Api, Reply, pb};
+use crate::code::Action;
+use crate::delivery::{AgentStats, Brief, Event, Hook, Opening};
+use crate::fault::{Fault, Result};
+use crate::memory::gate::{list, parsed, present};
+use crate::memory::quality::Weakness;
+use crate::memory::session::{Mention, Session};
+use crate::memory::{Filter, Moment, Time};
+use crate::now;
+use crate::service::Context;
+use crate::store::Span;
+use crate::text::{Voice, count};
+
+fn action(action: pb::Action) -> Option<Action> {
+    use pb::action::{Kind, Replace, Write};
+    Some(match action.kind? {
+        Kind::Write(Write { path, content }) => Action::Write { path, content },
+        Kind::Replace(Replace { path, old, new, all }) => Action::Replace { path, old, new, all },
+        Kind::Delete(path) => Action::Delete { path },
+        Kind::Patch(text) => Action::Patch(text),
+        Kind::Shell(command) => Action::Shell(command),
+    })
+}
+
+fn session(session: Session) -> pb::Session {
+    pb::Session {
+        status: session.status(now()).to_string(),
+        files: session.files(),
+        id: session.id,
+        agent: session.agent,
+        focus: session.focus,
+        entities: convert::strings(&session.entities),
+        note: session.note,
+        root: session.root,
+        branch: session.branch,
+        started_at: session.started_at.to_string(),
+        seen_at: session.seen_at.to_string(),
+        ended_at: session.ended_at.map(|at| at.to_string()),
+        hooked: session.hooked_at.is_some(),
+    }
+}
+
+async fn with_records(context: &Context, found: Session, voice: Option<Voice>) -> Reply<pb::SessionResponse> {
+    let records =
+        context.reader(None).latest(&Filter { session: Some(found.id.clone()), ..Filter::default() }, 20).await?;
+    Ok(Response::new(pb::SessionResponse {
+        text: say(voice, |voice| voice.session(&found, &records, &context.checkout.root)),
+        session: Some(session(found)),
+        records: convert::records(&records),
+    }))
+}
+
+fn since(text: Option<String>) -> Result<Time> {
+    Ok(parsed::<Moment>("since", text)?.map_or(Time::MIN, |moment| moment.start(now())))
+}
+
+fn span(span: Option<pb::Span>) -> Result<Span> {
+    let pb::Span { since: from, until, session, agent, limit } = span.unwrap_or_default();
+    Ok(Span {
+        since: since(from)?,
+        until: parsed::<Moment>("until", until)?.map_or(Time::MAX, |moment| moment.end(now())),
+        session: present(session),
+        agent: present(agent),
+        entity: None,
+        limit: convert::bounded(limit)?.unwrap_or(50),
+    })
+}
+
+fn mentions(mentions: Vec<Mention>) -> Vec<pb::Mention> {
+    mentions.into_iter().map(|Mention { id, why }| pb::Mention { id: id.to_string(), why }).collect()
+}
+
+#[tonic::async_trait]
+impl pb::delivery_server::Delivery for Api {
+    async fn hook(&self, request: Request<pb::HookRequest>) -> Reply<pb::HookResponse> {
+        let event = request.get_ref().event();
+        let pb::HookRequest { caller, event: _, hears, prompt, actions, failed, output, call, via } =
+            request.into_inner();
+        let actions = actions.into_iter().filter_map(action).collect();
+        let event = match event {
+            pb::HookEvent::Unspecified => {
+                return Err(Fault::invalid("the request has no event that this daemon knows").into());
+            }
+            pb::HookEvent::Start => Event::Start,
+            pb::HookEvent::Prompt => Event::Prompt(prompt),
+            pb::HookEvent::BeforeTool => Event::BeforeTool(actions),
+            pb::HookEvent::AfterTool => Event::AfterTool { actions, failed, output },
+            pb::HookEvent::BeforeCompaction => Event::BeforeCompaction,
+            pb::HookEvent::AfterCompaction => Event::AfterCompaction,
+            pb::HookEvent::Stop => Event::Stop,
+            pb::HookEvent::End => Event::End,
+        };
+        let answer = self.enter(caller).await?.0.hook(Hook { event, hears, call, via }).await?;
+        Ok(Response::new(pb::HookResponse { deny: answer.deny, text: answer.text }))
+    }
+
+    async fn briefing(&self, request: Request<pb::BriefingRequest>) -> Reply<pb::BriefingResponse> {
+        let pb::BriefingRequest { caller, mut focus, budget, index, full } = request.into_inner();
+        let (context, voice) = self.use_tool(caller, "briefing").await?;
+        focus.retain(|focus| !focus.trim().is_empty());
+        let checkpoint = if full { context.latest_checkpoint().await? } else { None };
+        let brief = Brief { focus, budget: budget.map(|bytes| bytes as usize), index, checkpoint, in_a_hurry: false };
+        let briefing = context.briefing(brief, context.own_session().await?.as_ref()).await?;
+        if voice == Some(Voice::Agent) {
+            context.receipt_for("briefing", briefing.message.delivered, &briefing.message.text);
+        }
+        let sections = briefing.sections.iter().map(|section| pb::Section {
+            name: section.topic.to_string(),
+            records: section.items.iter().filter_map(|item| item.known().map(|known| convert::record(known))).collect(),
+            omitted: section.more,
+        });
+        Ok(Response::new(pb::BriefingResponse { sections: sections.collect(), text: briefing.message.text }))
+    }
+
+    async fn start_session(&self, request: Request<pb::StartSessionRequest>) -> Reply<pb::SessionResponse> {
+        let pb::StartSessionRequest { caller, id, focus, entities, note, exclusive } = request.into_inner();
+        let (mut context, voice) = self.enter(caller).await?;
+        context.tool = Some("session");
+        let started = context.start_session(Opening { id: convert::id(id)?, focus, entities, note, exclusive }).await?;
+        with_records(&context, started, voice).await
+    }
+
+    async fn end_session(&self, request: Request<pb::EndSessionRequest>) -> Reply<pb::SessionResponse> {
+        let pb::EndSessionRequest { caller, id, note } = request.into_inner();
+        let (context, voice) = self.use_tool(caller, "session").await?;
+        with_records(&context, context.end_session(present(id), note).await?, voice).await
+    }
+
+    async fn show_session(&self, request: Request<pb::ShowSessionRequest>) -> Reply<pb::SessionResponse> {
+        let pb::ShowSessionRequest { caller, id } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        with_records(&context, context.session(present(id)).await?, voice).await
+    }
+
+    async fn list_sessions(&self, request: Request<pb::ListSessionsRequest>) -> Reply<pb::ListSessionsResponse> {
+        let pb::ListSessionsRequest { caller, all, limit } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let sessions = context.list_sessions(all, convert::unbounded(limit)).await?;
+        let text = say(voice, |voice| voice.sessions(&sessions, &context.checkout.root));
+        Ok(Response::new(pb::ListSessionsResponse { sessions: sessions.into_iter().map(session).collect(), text }))
+    }
+
+    async fn checkpoint(&self, request: Request<pb::CheckpointRequest>) -> Reply<pb::CheckpointResponse> {
+        let pb::CheckpointRequest { caller, id, note, file, content } = request.into_inner();
+        let (context, voice) = self.use_tool(caller, "session").await?;
+        let kept = context.checkpoint(convert::id(id)?, note, file, content).await?;
+        let (checkpoint, standing) = (kept.checkpoint, count(kept.records.len() as u64, "standing record"));
+        Ok(Response::new(pb::CheckpointResponse {
+            text: say(voice, |_| {
+                format!("Kept the checkpoint [{}], with {standing}. A full briefing restores it.\n", checkpoint.id)
+            }),
+            id: checkpoint.id.to_string(),
+            created_at: checkpoint.at.to_string(),
+            session: checkpoint.session,
+            file: checkpoint.file,
+            note: checkpoint.note,
+            records: convert::records(&kept.records),
+            content: kept.enriched,
+        }))
+    }
+
+    async fn activity(&self, request: Request<pb::ActivityRequest>) -> Reply<pb::ActivityResponse> {
+        let pb::ActivityRequest { caller, span: wanted, kinds, entity } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let entity = present(entity).map(|entity| context.checkout.entity(&entity)).transpose()?;
+        let events = context.activity(&list("kind", kinds)?, &Span { entity, ..span(wanted)? }).await?;
+        let text = say(voice, |voice| voice.activity(&events));
+        let events = events.into_iter().map(|event| pb::Event {
+            at: event.at.to_string(),
+            kind: event.kind,
+            agent: event.agent,
+            session: event.session,
+            subject: event.subject,
+            symbols: event.body.symbols,
+            outcome: event.body.failed.map(|failed| if failed { "failed" } else { "ok" }.into()),
+            detail: event.body.detail,
+        });
+        Ok(Response::new(pb::ActivityResponse { events: events.collect(), text }))
+    }
+
+    async fn receipts(&self, request: Request<pb::ReceiptsRequest>) -> Reply<pb::ReceiptsResponse> {
+        let pb::ReceiptsRequest { caller, span: wanted } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let receipts = context.receipts(&span(wanted)?).await?;
+        let text = say(voice, |voice| voice.receipts(&receipts));
+        let receipts = receipts.into_iter().map(|receipt| pb::Receipt {
+            at: receipt.at.to_string(),
+            agent: receipt.agent,
+            session: receipt.session,
+            event: receipt.subject,
+            shown: mentions(receipt.body.shown),
+            cut: mentions(receipt.body.cut),
+            omitted: receipt.body.omitted,
+            bytes: receipt.body.bytes,
+        });
+        Ok(Response::new(pb::ReceiptsResponse { receipts: receipts.collect(), text }))
+    }
+
+    async fn stats(&self, request: Request<pb::StatsRequest>) -> Reply<pb::StatsResponse> {
+        let pb::StatsRequest { caller, since: from } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let stats = context.stats(since(from)?).await?;
+        let with = |weakness| stats.reasons.get(&weakness).copied().unwrap_or(0);
+        let agent = |(name, AgentStats { sessions, calls, records, deliveries, denials, overrides })| {
+            (name, pb::AgentStats { sessions, calls, records, deliveries, denials, overrides })
+        };
+        Ok(Response::new(pb::StatsResponse {
+            text: say(voice, |voice| voice.stats(&stats)),
+            reasons: Some(pb::Reasons {
+                good: with(None),
+                missing: with(Some(Weakness::NoReason)),
+                stock: with(Some(Weakness::StockPhrase)),
+                no_condition: with(Some(Weakness::NoCondition)),
+            }),
+            denials: stats.by_agent.values().map(|agent| agent.denials).sum(),
+            overrides: stats.by_agent.values().map(|agent| agent.overrides).sum(),
+            by_tool: stats.by_tool,
+            by_agent: stats.by_agent.into_iter().map(agent).collect(),
+        }))
+    }
+}

@@ -1,0 +1,172 @@
+//! Sessions, activity, receipts and checkpoints.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::sql::{Sql, damaged, json, sql};
+use super::{ProjectKey, Store};
+use crate::fault::Result;
+use crate::memory::session::{Checkpoint, Observed, Session};
+use crate::memory::{Entity, Time};
+
+/// Narrows activity and receipts.
+pub struct Span {
+    pub since: Time,
+    pub until: Time,
+    /// An id or a prefix of one.
+    pub session: Option<String>,
+    pub agent: Option<String>,
+    pub entity: Option<Entity>,
+    pub limit: usize,
+}
+
+/// A count of something, by agent.
+pub struct Tally {
+    pub kind: String,
+    /// For a call, the tool. For a record, what is weak about it.
+    pub subject: String,
+    pub agent: Option<String>,
+    pub count: u64,
+}
+
+fn decode<T: DeserializeOwned>(body: &str) -> Result<T> {
+    serde_json::from_str(body).map_err(|error| damaged(format!("a session's row cannot be read: {error}")))
+}
+
+impl Store {
+    async fn bodies<T: DeserializeOwned>(&self, query: Sql) -> Result<Vec<T>> {
+        self.readers.fetch::<(String,)>(query).await?.iter().map(|row| decode(&row.0)).collect()
+    }
+
+    pub fn save_session(&self, project: ProjectKey, session: &Session) {
+        let Session { id, agent, started_at, seen_at, hooked_at, .. } = session;
+        let row = "REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)";
+        let row = sql!(row, project, id.as_str(), agent.as_str(), *started_at, *seen_at, *hooked_at, json(session));
+        self.journal.replace((project, id.clone(), agent.clone()), row);
+    }
+
+    /// Those seen since a time, latest first, as far as they are written. Memory has the rest.
+    pub async fn saved_sessions(
+        &self,
+        project: ProjectKey,
+        prefix: &str,
+        since: Time,
+        limit: usize,
+    ) -> Result<Vec<Session>> {
+        let narrowed = match prefix {
+            "" => sql!(""),
+            prefix => sql!("AND id >= ? AND id < ?", prefix, format!("{prefix}{}", char::MAX)),
+        };
+        let query = sql!("SELECT body FROM sessions WHERE project = ?", project).then(narrowed);
+        self.bodies(query.then(sql!("AND +seen_at >= ? ORDER BY seen_at DESC LIMIT ?", since, limit))).await
+    }
+
+    /// Those whose id starts with `prefix`, latest first.
+    pub async fn sessions(&self, project: ProjectKey, prefix: &str, limit: usize) -> Result<Vec<Session>> {
+        self.flush().await;
+        self.saved_sessions(project, prefix, Time::MIN, limit).await
+    }
+
+    pub async fn last_hook(&self, project: ProjectKey, agent: &str) -> Result<Option<Time>> {
+        self.flush().await;
+        let last = sql!("SELECT max(hooked_at) FROM sessions WHERE project = ? AND agent = ?", project, agent);
+        Ok(self.readers.fetch::<(Option<i64>,)>(last).await?.pop().and_then(|row| row.0).map(Time::from_micros))
+    }
+
+    pub fn observe(
+        &self,
+        project: ProjectKey,
+        Observed { at, kind, agent, session, subject, body }: Observed<impl Serialize>,
+    ) {
+        self.journal.add(sql!(
+            "INSERT INTO activity VALUES (?, ?, ?, ?, ?, ?, ?)",
+            project,
+            at,
+            kind,
+            agent,
+            session,
+            subject,
+            json(&body)
+        ));
+    }
+
+    /// Newest first.
+    pub async fn observed<T: DeserializeOwned>(
+        &self,
+        project: ProjectKey,
+        kinds: &[&str],
+        span: &Span,
+    ) -> Result<Vec<Observed<T>>> {
+        self.flush().await;
+        let mut query = sql!(
+            "SELECT at, kind, agent, session, subject, body FROM activity
+             WHERE project = ? AND kind IN (SELECT value FROM json_each(?)) AND at BETWEEN ? AND ?",
+            project,
+            json(&kinds),
+            span.since,
+            span.until
+        );
+        if let Some(agent) = &span.agent {
+            query.push(sql!("AND agent = ?", agent.as_str()));
+        }
+        if let Some(session) = &span.session {
+            query.push(sql!("AND instr(session, ?) = 1", session.as_str()));
+        }
+        if let Some(entity) = &span.entity {
+            let within = "AND kind != 'command' AND EXISTS (SELECT 1 FROM json_each(?) WHERE subject >= value ->> 0 AND subject < value ->> 1)";
+            query.push(sql!(within, super::reader::families(&[entity.clone().into()])));
+        }
+        let rows: Vec<(i64, _, _, _, _, String)> =
+            self.readers.fetch(query.then(sql!("ORDER BY at DESC, rowid DESC LIMIT ?", span.limit))).await?;
+        let observed = |(at, kind, agent, session, subject, body): (_, _, _, _, _, String)| {
+            Ok(Observed { at: Time::from_micros(at), kind, agent, session, subject, body: decode(&body)? })
+        };
+        rows.into_iter().map(observed).collect()
+    }
+
+    /// The ids of the verdicts that were overridden since a time, as far as that is written.
+    pub async fn overridden(&self, project: ProjectKey, since: Time) -> Result<Vec<String>> {
+        let ids = "SELECT DISTINCT body ->> 'detail' FROM activity WHERE project = ? AND kind = 'override' AND at >= ?";
+        Ok(self.readers.fetch::<(String,)>(sql!(ids, project, since)).await?.into_iter().map(|row| row.0).collect())
+    }
+
+    /// Counts activity by its kind, sessions as `session` and records as `record`.
+    pub async fn tallies(&self, project: ProjectKey, since: Time) -> Result<Vec<Tally>> {
+        self.flush().await;
+        let counts = sql!(
+            "SELECT kind, iif(kind = 'call', subject, ''), agent, count(*) FROM activity WHERE project = ?1 AND at >= ?2 GROUP BY 1, 2, 3
+             UNION ALL SELECT 'session', '', agent, count(*) FROM sessions WHERE project = ?1 AND seen_at >= ?2 GROUP BY 3
+             UNION ALL SELECT 'record', coalesce(weakness, ''), agent, count(*) FROM records WHERE project = ?1 AND at >= ?2 GROUP BY 2, 3",
+            project,
+            since
+        );
+        Ok(self
+            .readers
+            .fetch(counts)
+            .await?
+            .into_iter()
+            .map(|(kind, subject, agent, count)| Tally { kind, subject, agent, count })
+            .collect())
+    }
+
+    /// Returns once it is on disk, unlike the rest here.
+    pub async fn save_checkpoint(&self, project: ProjectKey, checkpoint: &Checkpoint) -> Result<()> {
+        let Checkpoint { id, at, session, .. } = checkpoint;
+        let row = sql!(
+            "REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?)",
+            project,
+            id.as_str(),
+            *at,
+            session.as_deref(),
+            json(checkpoint)
+        );
+        self.writer.submit(Vec::new(), vec![row]).await.map(drop)
+    }
+
+    /// The latest of `session`, or of the whole project.
+    pub async fn checkpoint(&self, project: ProjectKey, session: Option<&str>) -> Result<Option<Checkpoint>> {
+        let latest =
+            "SELECT body FROM checkpoints WHERE project = ?1 AND (?2 IS NULL OR session = ?2) ORDER BY at DESC LIMIT 1";
+        Ok(self.bodies(sql!(latest, project, session)).await?.pop())
+    }
+}

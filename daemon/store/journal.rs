@@ -1,0 +1,57 @@
+//! Writes that nobody waits for. They are gathered, so that a hook costs no sync.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use tokio::sync::Notify;
+
+use super::sql::Sql;
+use super::{ProjectKey, Store};
+use crate::locked;
+
+/// What a crash can lose of sessions, activity and receipts.
+const DELAY: Duration = Duration::from_millis(200);
+
+#[derive(Default)]
+pub struct Journal {
+    rows: Mutex<Vec<Sql>>,
+    /// Only the last state of each is written.
+    sessions: Mutex<HashMap<(ProjectKey, String, String), Sql>>,
+    waiting: Notify,
+    flushing: tokio::sync::Mutex<()>,
+}
+
+impl Journal {
+    pub fn add(&self, row: Sql) {
+        locked(&self.rows).push(row);
+        self.waiting.notify_one();
+    }
+
+    pub fn replace(&self, session: (ProjectKey, String, String), row: Sql) {
+        locked(&self.sessions).insert(session, row);
+        self.waiting.notify_one();
+    }
+}
+
+impl Store {
+    /// Writes the journal a moment after each addition to it. It never returns.
+    pub async fn keep_journal(&self) {
+        loop {
+            self.journal.waiting.notified().await;
+            tokio::time::sleep(DELAY).await;
+            self.flush().await;
+        }
+    }
+
+    /// Whoever reads sessions or activity calls this first.
+    pub(super) async fn flush(&self) {
+        let _turn = self.journal.flushing.lock().await;
+        let mut rows = std::mem::take(&mut *locked(&self.journal.rows));
+        rows.extend(locked(&self.journal.sessions).drain().map(|(_, row)| row));
+        // The writer has logged why it failed, and `doctor` finds it too.
+        if !rows.is_empty() {
+            self.writer.submit(Vec::new(), rows).await.ok();
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! What stands, for the briefing and the gate. These run in hooks, so none reads more than it returns
+//! unless an entity bounds it.
+
+use super::Reader;
+use super::reader::families;
+use super::sql::{Sql, json, sql};
+use crate::fault::Result;
+use crate::memory::{Alias, Entity, Priority, RecordType, Time};
+
+impl Reader<'_> {
+    async fn seqs(&self, query: Sql) -> Result<Vec<u64>> {
+        Ok(self.pool.fetch::<(u64,)>(query).await?.into_iter().map(|row| row.0).collect())
+    }
+
+    /// Standing records of these types and at least this priority: most urgent first, then newest.
+    pub async fn standing(&self, types: &[RecordType], priority: Priority, limit: usize) -> Result<Vec<u64>> {
+        // The top of each group comes straight from the index, and only those few are sorted.
+        self.seqs(sql!(
+            "SELECT r.seq FROM tallies t CROSS JOIN records r ON r.seq IN (
+                 SELECT seq FROM records INDEXED BY records_standing
+                 WHERE project = t.project AND type = t.type AND priority = t.priority AND status IN ('active', 'disputed')
+                 ORDER BY at DESC LIMIT ?1)
+             WHERE t.project IN (?2, 0) AND t.type IN (SELECT value FROM json_each(?3)) AND t.priority <= ?4
+             ORDER BY r.priority, r.at DESC LIMIT ?1",
+            limit,
+            self.project,
+            json(&types),
+            priority as i64
+        ))
+        .await
+    }
+
+    /// How many records stand, by type and priority.
+    pub async fn standing_counts(&self) -> Result<Vec<(RecordType, Priority, u64)>> {
+        let rows: Vec<(String, u8, u64)> = self
+            .pool
+            .fetch(sql!("SELECT type, priority, count FROM tallies WHERE project IN (?, 0)", self.project))
+            .await?;
+        let count = |(kind, priority, count): (String, u8, u64)| {
+            Some((kind.parse().ok()?, *Priority::ALL.get(usize::from(priority))?, count))
+        };
+        Ok(rows.into_iter().filter_map(count).collect())
+    }
+
+    /// Standing records of these types on one of `exact` or within one of `within`: most urgent first, then newest.
+    pub async fn standing_on(
+        &self,
+        exact: &[Entity],
+        within: &[Alias],
+        types: &[RecordType],
+        limit: usize,
+    ) -> Result<Vec<u64>> {
+        self.seqs(sql!(
+            "SELECT r.seq FROM (
+                 SELECT m.seq FROM json_each(?2) j CROSS JOIN mentions m ON m.project IN (?1, 0) AND m.entity = j.value
+                 UNION SELECT * FROM (SELECT m.seq FROM json_each(?3) j CROSS JOIN mentions m
+                     ON m.project IN (?1, 0) AND m.entity >= j.value ->> 0 AND m.entity < j.value ->> 1 LIMIT 5000)
+             ) c CROSS JOIN records r ON r.seq = c.seq
+             WHERE r.status IN ('active', 'disputed') AND r.type IN (SELECT value FROM json_each(?4))
+             ORDER BY r.priority, r.at DESC LIMIT ?5",
+            self.project,
+            json(&exact),
+            families(within),
+            json(&types),
+            limit
+        ))
+        .await
+    }
+
+    /// Standing records whose date has come, longest due first, and how many there are up to a thousand.
+    pub async fn due(&self, now: Time) -> Result<Vec<u64>> {
+        let due = "SELECT seq FROM records WHERE project IN (?, 0) AND due_at <= ? ORDER BY due_at LIMIT 1000";
+        self.seqs(sql!(due, self.project, now)).await
+    }
+
+    /// Records that were resolved since a time, latest first.
+    pub async fn resolved_since(&self, since: Time, limit: usize) -> Result<Vec<u64>> {
+        let resolved =
+            "SELECT seq FROM records WHERE project IN (?, 0) AND resolved_at >= ? ORDER BY resolved_at DESC LIMIT ?";
+        self.seqs(sql!(resolved, self.project, since, limit)).await
+    }
+
+    /// The entities that a verdict or a removal has ever named and that are spelt like one of `names`, ASCII case aside.
+    pub async fn ever_closed(&self, names: &[Entity]) -> Result<Vec<Entity>> {
+        let closed = "SELECT DISTINCT m.entity FROM json_each(?) j CROSS JOIN mentions m INDEXED BY mentions_closed
+                      ON m.project IN (?, 0) AND lower(m.entity) = lower(j.value) AND m.weight = 2";
+        self.pool
+            .fetch::<(String,)>(sql!(closed, json(&names), self.project))
+            .await?
+            .iter()
+            .map(|row| row.0.parse())
+            .collect()
+    }
+}
