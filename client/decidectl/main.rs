@@ -12,7 +12,7 @@ mod reference;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Args, FromArgMatches, Parser};
 
 use crate::commands::Command;
 use crate::context::Context;
@@ -45,8 +45,20 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(key, value)| (key.trim().into(), value.into())).ok_or("write it as KEY=VALUE")
 }
 
+/// Defining every command takes longer than a hook's answer does, so the one that is named is tried
+/// alone first. Help and errors come from the whole definition.
+fn parse() -> Cli {
+    let alone = || {
+        let command = std::env::args_os().skip(1).find_map(|arg| Command::named(arg.to_str()?))?;
+        let matches =
+            Global::augment_args(clap::Command::new("decidectl")).subcommand(command).try_get_matches().ok()?;
+        Cli::from_arg_matches(&matches).ok()
+    };
+    alone().unwrap_or_else(Cli::parse)
+}
+
 fn main() -> ExitCode {
-    let Cli { global, command } = Cli::parse();
+    let Cli { global, command } = parse();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let outcome = runtime.map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(command.run(&Context::new(global)));

@@ -90,15 +90,18 @@ impl Recent {
 impl Context {
     pub async fn hook(&mut self, hook: Hook) -> Result<Answer> {
         let agent = label("agent", self.caller.agent.clone())?.unwrap_or_else(|| hook.via.clone());
-        let client = self.caller.process.and_then(process::client_of);
+        let pid = self.caller.process;
+        let client = || pid.and_then(process::client_of);
         // Without an id, the client's process tells one window from another.
         let id = label("session", self.caller.session.clone())?
-            .unwrap_or_else(|| format!("{agent}-{}", client.unwrap_or(0)));
+            .unwrap_or_else(|| format!("{agent}-{}", client().unwrap_or(0)));
         let slot = self.open_session(&id, &agent).await?;
         self.caller.session = Some(id);
         slot.with(|session| {
             session.hooked_at = Some(now());
-            self.locate(session, client);
+            // A session keeps its client until it is resumed.
+            let owner = session.owner.filter(|_| !matches!(hook.event, Event::Start)).or_else(client);
+            self.locate(session, owner);
         });
         let answer = self.answer(&slot, hook).await;
         self.save(&slot);

@@ -102,11 +102,13 @@ impl Context {
         session.ended_at = None;
     }
 
-    pub(super) fn save(&self, slot: &Slot) {
-        slot.with(|session| {
+    pub(super) fn save(&self, slot: &Arc<Slot>) {
+        let key = slot.with(|session| {
             session.seen_at = now();
-            self.daemon.store.save_session(self.project(), session);
+            (session.id.clone(), session.agent.clone())
         });
+        let slot = slot.clone();
+        self.daemon.store.save_session(self.project(), key, move || slot.snapshot());
     }
 
     /// The live session that the caller names or, from its agent and its process, must be in.

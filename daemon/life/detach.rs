@@ -49,6 +49,14 @@ pub fn reset_limits() {
     if current.is_some_and(|current| current < wanted) {
         process::setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum }).ok();
     }
+    // SQLite takes and frees a few hundred kilobytes for each query, and glibc would hand them back
+    // to the kernel every time.
+    #[cfg(target_env = "gnu")]
+    // SAFETY: these only tune the allocator.
+    unsafe {
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 4 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+    }
     // A limit on file size is then an error that we can report, like a full disk.
     // SAFETY: ignoring a signal runs no code of ours.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };

@@ -86,7 +86,8 @@ async fn serve(home: &Home, lock: &Lock, places: Places, background: bool) -> Re
     }
 
     let served = tokio::select! {
-        served = rpc::serve(daemon.clone(), listener) => served,
+        // On a worker, so that a new connection need not wake this thread first.
+        served = tokio::spawn(rpc::serve(daemon.clone(), listener)) => served.map_err(Fault::failed).flatten(),
         () = follow_changes(&daemon, lock, changes) => Ok(()),
         () = daemon.store.keep_journal() => Ok(()),
     };

@@ -38,11 +38,28 @@ impl Store {
         self.readers.fetch::<(String,)>(query).await?.iter().map(|row| decode(&row.0)).collect()
     }
 
-    pub fn save_session(&self, project: ProjectKey, session: &Session) {
-        let Session { id, agent, started_at, seen_at, hooked_at, .. } = session;
-        let row = "REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)";
-        let row = sql!(row, project, id.as_str(), agent.as_str(), *started_at, *seen_at, *hooked_at, json(session));
-        self.journal.replace((project, id.clone(), agent.clone()), row);
+    /// Writes the session with this id and agent in a moment, as `state` gives it then.
+    pub fn save_session(
+        &self,
+        project: ProjectKey,
+        (id, agent): (String, String),
+        state: impl FnOnce() -> Session + Send + 'static,
+    ) {
+        let row = move || {
+            let session = state();
+            let (body, Session { id, agent, started_at, seen_at, hooked_at, .. }) = (json(&session), session);
+            sql!(
+                "REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)",
+                project,
+                id,
+                agent,
+                started_at,
+                seen_at,
+                hooked_at,
+                body
+            )
+        };
+        self.journal.replace((project, id, agent), Box::new(row));
     }
 
     /// Those seen since a time, latest first, as far as they are written. Memory has the rest.

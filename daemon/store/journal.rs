@@ -13,11 +13,13 @@ use crate::locked;
 /// What a crash can lose of sessions, activity and receipts.
 const DELAY: Duration = Duration::from_millis(200);
 
+type Later = Box<dyn FnOnce() -> Sql + Send>;
+
 #[derive(Default)]
 pub struct Journal {
     rows: Mutex<Vec<Sql>>,
-    /// Only the last state of each is written.
-    sessions: Mutex<HashMap<(ProjectKey, String, String), Sql>>,
+    /// Each is looked at once, when it is written.
+    sessions: Mutex<HashMap<(ProjectKey, String, String), Later>>,
     waiting: Notify,
     flushing: tokio::sync::Mutex<()>,
 }
@@ -28,7 +30,7 @@ impl Journal {
         self.waiting.notify_one();
     }
 
-    pub fn replace(&self, session: (ProjectKey, String, String), row: Sql) {
+    pub fn replace(&self, session: (ProjectKey, String, String), row: Later) {
         locked(&self.sessions).insert(session, row);
         self.waiting.notify_one();
     }
@@ -48,7 +50,8 @@ impl Store {
     pub(super) async fn flush(&self) {
         let _turn = self.journal.flushing.lock().await;
         let mut rows = std::mem::take(&mut *locked(&self.journal.rows));
-        rows.extend(locked(&self.journal.sessions).drain().map(|(_, row)| row));
+        let sessions = std::mem::take(&mut *locked(&self.journal.sessions));
+        rows.extend(sessions.into_values().map(|row| row()));
         // The writer has logged why it failed, and `doctor` finds it too.
         if !rows.is_empty() {
             self.writer.submit(Vec::new(), rows).await.ok();

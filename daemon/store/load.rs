@@ -25,20 +25,29 @@ pub fn encode(entry: &Entry) -> Result<String> {
     Ok(value.to_string())
 }
 
-/// The entries that `rest` selects, from `entries e`. Erased ones are left out.
+/// The entries that `rest` selects, from `entries e`, in the log's order. Erased ones are left out.
 pub async fn entries(connection: &mut SqliteConnection, with: Sql, rest: Sql) -> Result<Vec<(ProjectKey, Logged)>> {
-    let query = with.then(sql!("SELECT e.seq, e.project, e.target IS NULL, e.body")).then(rest);
-    let rows: Vec<(u64, i64, bool, Option<String>)> = query.fetch(connection).await?;
-    let decode = |(seq, project, is_record, body): (u64, i64, bool, Option<String>)| {
-        let entry = match is_record {
-            true => serde_json::from_str(&body?).map(Entry::Record),
-            false => serde_json::from_str(&body?).map(Entry::Revision),
+    // sqlx wakes its caller for every row, so they come as the lines of one. JSON has no line break.
+    let lines = sql!(
+        "SELECT group_concat(line, char(10)) FROM (SELECT e.seq || ' ' || e.project || ' ' || (e.target IS NULL) || ' ' || e.body AS line"
+    );
+    let lines: Option<(Option<String>,)> = with.then(lines).then(rest).then(sql!(")")).fetch(connection).await?.pop();
+    let decode = |line: &str| {
+        let mut fields = line.splitn(4, ' ');
+        let (seq, project) = (fields.next()?.parse().ok()?, ProjectKey(fields.next()?.parse().ok()?));
+        let entry = match fields.next()? {
+            "1" => serde_json::from_str(fields.next()?).map(Entry::Record),
+            _ => serde_json::from_str(fields.next()?).map(Entry::Revision),
         };
-        let project = ProjectKey(project);
-        let logged = entry.map(|entry| (project, Logged { seq, global: project == ProjectKey::GLOBAL, entry }));
-        Some(logged.map_err(|error| damaged(format!("entry {seq} cannot be read: {error}"))))
+        Some((project, Logged { seq, global: project == ProjectKey::GLOBAL, entry: entry.ok()? }))
     };
-    rows.into_iter().filter_map(decode).collect()
+    let unreadable =
+        |line: &str| damaged(format!("entry {:.20} cannot be read", line.split(' ').next().unwrap_or_default()));
+    let lines = lines.and_then(|row| row.0).unwrap_or_default();
+    let mut entries =
+        lines.lines().map(|line| decode(line).ok_or_else(|| unreadable(line))).collect::<Result<Vec<_>>>()?;
+    entries.sort_by_key(|(_, logged)| logged.seq);
+    Ok(entries)
 }
 
 /// The entries whose `seq` the query `seed` gives, with all that bears on their status.

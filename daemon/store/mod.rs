@@ -11,6 +11,7 @@ mod listing;
 mod load;
 mod pool;
 mod reader;
+mod renamed;
 mod sql;
 mod standing;
 mod words;
@@ -28,7 +29,7 @@ pub use listing::Changeset;
 pub use reader::Reader;
 pub use writer::{Pending, Written};
 
-use crate::fault::Result;
+use crate::fault::{Fault, Result};
 use crate::memory::Time;
 
 /// A project's number in this store.
@@ -46,6 +47,7 @@ pub struct Store {
     readers: pool::Pool,
     writer: writer::Writer,
     journal: journal::Journal,
+    renamed: renamed::Renamed,
 }
 
 impl Store {
@@ -54,13 +56,14 @@ impl Store {
         let mut connection = file.open().await?;
         let ready = async {
             derive::bring_up_to_date(&mut connection).await?;
-            chain::Head::read(&mut connection).await
+            Ok::<_, Fault>((chain::Head::read(&mut connection).await?, renamed::Renamed::read(&mut connection).await?))
         };
         match ready.await {
-            Ok(head) => Ok(Store {
-                readers: pool::Pool::new(file.options().pragma("query_only", "on")),
+            Ok((head, renamed)) => Ok(Store {
+                readers: pool::Pool::new(file.options().pragma("query_only", "on").pragma("temp_store", "memory")),
                 writer: writer::Writer::start(connection, head, file.guard()?),
                 journal: Default::default(),
+                renamed,
                 file,
             }),
             Err(fault) => {
@@ -80,11 +83,12 @@ impl Store {
 
     /// Reads one project's records together with the global ones, as they stood at `as_of`.
     pub fn reader(&self, project: ProjectKey, as_of: Option<Time>) -> Reader<'_> {
-        Reader::new(&self.readers, project, as_of.unwrap_or(Time::MAX))
+        Reader { pool: &self.readers, renamed: &self.renamed, project, as_of: as_of.unwrap_or(Time::MAX) }
     }
 
     /// Returns once the entries are on disk. One whose id is already there is left out.
     pub async fn append(&self, entries: Vec<Pending>) -> Result<Vec<Written>> {
+        entries.iter().for_each(|pending| self.renamed.note(&pending.entry));
         self.writer.submit(entries, Vec::new()).await
     }
 

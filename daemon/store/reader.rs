@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::pool::Pool;
+use super::renamed::Renamed;
 use super::sql::{Sql, Value, json, sql};
 use super::{ProjectKey, load};
 use crate::fault::{Fault, Quoted, Result};
@@ -14,6 +15,7 @@ const MAX_RENAME_HOPS: usize = 100;
 
 pub struct Reader<'a> {
     pub(super) pool: &'a Pool,
+    pub(super) renamed: &'a Renamed,
     pub(super) project: ProjectKey,
     pub(super) as_of: Time,
 }
@@ -36,11 +38,7 @@ pub(super) fn families(aliases: &[Alias]) -> Value {
     json(&ranges)
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn new(pool: &'a Pool, project: ProjectKey, as_of: Time) -> Reader<'a> {
-        Reader { pool, project, as_of }
-    }
-
+impl Reader<'_> {
     async fn load(&self, seed: Sql) -> Result<Excerpt> {
         load::excerpt(&mut *self.pool.lease().await?, seed, self.as_of).await
     }
@@ -112,6 +110,10 @@ impl<'a> Reader<'a> {
         let mut seqs = BTreeSet::new();
         let mut lineage = Lineage::default();
         for _ in 0..MAX_RENAME_HOPS {
+            frontier.retain(|name| self.renamed.may_concern(name));
+            if frontier.is_empty() {
+                break;
+            }
             let outer: BTreeSet<Entity> = frontier.iter().flat_map(Entity::ancestors).collect();
             let aliases: Vec<Alias> = frontier.into_iter().map(Alias::from).collect();
             let found = sql!(

@@ -8,8 +8,11 @@ use crate::fault::Result;
 use crate::memory::{Alias, Entity, Priority, RecordType, Time};
 
 impl Reader<'_> {
+    /// They come in one row, since sqlx wakes its caller for each. SQLite keeps the subquery's order.
     async fn seqs(&self, query: Sql) -> Result<Vec<u64>> {
-        Ok(self.pool.fetch::<(u64,)>(query).await?.into_iter().map(|row| row.0).collect())
+        let list: Option<(String,)> =
+            self.pool.fetch(sql!("SELECT json_group_array(seq) FROM (").then(query).then(sql!(")"))).await?.pop();
+        Ok(list.and_then(|list| serde_json::from_str(&list.0).ok()).unwrap_or_default())
     }
 
     /// Standing records of these types and at least this priority: most urgent first, then newest.

@@ -22,7 +22,7 @@ const QUEUE: usize = 256;
 /// An entry that has passed the gate.
 pub struct Pending {
     project: ProjectKey,
-    entry: Entry,
+    pub(super) entry: Entry,
     keeps_time: bool,
     words: Option<Words>,
 }

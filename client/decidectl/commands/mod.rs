@@ -13,6 +13,14 @@ macro_rules! commands {
         }
 
         impl Command {
+            /// The definition of the one command with this name.
+            pub fn named(name: &str) -> Option<clap::Command> {
+                match name.replace('-', "_").as_str() {
+                    $(stringify!($module) => Some(<$module::Args as clap::Args>::augment_args(clap::Command::new(&*name.to_owned().leak()))),)*
+                    _ => None,
+                }
+            }
+
             pub async fn run(self, context: &Context) -> Result<()> {
                 match self {
                     $(Command::$variant(args) => Box::pin($module::run(args, context)).await,)*
