@@ -123,6 +123,18 @@ fn it_fits_any_budget_by_clipping_before_dropping() {
 }
 
 #[test]
+fn it_counts_all_that_it_leaves_out_and_calls_nothing_live_rejected() {
+    let project = Project::new();
+    project
+        .import(&(0..1500).map(|number| json!({ "type": "add", "entity": format!("e{number}") })).collect::<Vec<_>>());
+    assert_has(&project.ctl(&["log", "e1", "reject", "-r", "A rewrite of it"]).ok(), &["record a revert"]);
+    let briefing = project.json(&["briefing", "--budget", "1000"]);
+    let changes = &briefing["sections"][1];
+    assert_eq!(changes["records"].as_array().unwrap().len() as u64 + changes["omitted"].as_u64().unwrap(), 1500);
+    assert_has(briefing["text"].as_str().unwrap(), &["rejected e1 (an alternative or a change; it stays live)"]);
+}
+
+#[test]
 fn the_focus_is_given_or_the_sessions_or_the_branchs() {
     let project = Project::new();
     project.write("auth/login.py", "");

@@ -27,13 +27,14 @@ fn scarred() -> Project {
     let project = Project::new();
     let thrown_out = "users.auth_token audit_log deps/moment deps/python-jose deps/openssl deps/github.com/pkg/errors deps/devise \
                       deps/left-pad env/LEGACY_AUTH api/v1/tokens src/auth.py::legacy_login src/auth.py::TokenCache src/cache.py \
-                      src/graphql orders.coupon underscore people.ssn";
+                      src/graphql api/users/{id}/token orders.coupon underscore people.ssn";
     let line =
         |entity| json!({ "id": entity, "type": "revert", "entity": entity, "reasoning": format!("{entity} hurt") });
     project.import(&thrown_out.split_whitespace().map(line).collect::<Vec<_>>());
     project.log("/sessions", "reject", "An endpoint, not a table");
     project.log_with("staff", "rename", "A clearer name", &["--rename-from", "people"]);
     project.json(&["supersede", "orders.coupon", "-r", "Marketing needs it after all"]);
+    project.log_with("deps/postgres", "reject", "Nobody to operate it", &["--also", "deps/duckdb"]);
     project.log("deps/sqlite", "add", "One file");
     project.log("deps/sqlite", "reject", "Moving to Postgres");
     project
@@ -109,6 +110,7 @@ fn comebacks_are_denied_and_look_alikes_are_not() {
             "src/auth.py::legacy_login",
         ),
         (edit("src/auth.py", "def login():", "class TokenCache:\n    pass\n\ndef login():"), "src/auth.py::TokenCache"),
+        (write("server.js", "app.get('/api/users/:uid/token', show);"), "api/users/{id}/token"),
         (write("src/cache.py", "x = 1\n"), "src/cache.py"),
         (shell("touch src/cache.py"), "src/cache.py"),
         (write("src/graphql/schema.ts", "export {};"), "src/graphql"),
@@ -144,6 +146,10 @@ fn comebacks_are_denied_and_look_alikes_are_not() {
         shell("npm install"),
         shell("npm install left-pad@2"),
         shell("npm install sqlite"),
+        shell("npm install duckdb"),
+        shell("export LEGACY_AUTH=1 && npm test"),
+        write("m/10.sql", "ALTER TABLE archive.users ADD auth_token text;"),
+        write("server.js", "app.get('/api/users/:uid/avatar', show);"),
         shell("pip uninstall -y python-jose"),
         shell("cargo add openssl-probe"),
         shell("go get github.com/pkg/errorsx"),

@@ -154,6 +154,9 @@ fn undoing_something_is_asked_about_once() {
         Heard::Nothing,
         "that one has its reason"
     );
+    assert_has(&agent.ran("git restore m/2.sql").context(), &["git restore"]);
+    assert_has(&project.agent("two").ran("git reset --hard HEAD~1").context(), &["git reset"]);
+    assert_eq!(project.agent("two").ran("git restore ."), Heard::Nothing, "it had edited nothing");
     assert_eq!(agent.ran("git status"), Heard::Nothing);
 }
 
@@ -237,7 +240,9 @@ fn a_payload_that_makes_no_sense_is_allowed() {
     }
     assert_has(&project.ctl_with_stdin(&["hook", "cursor"], "").ok(), &["allow"]);
 
-    let mut stuck = Process::spawn(project.command(DECIDECTL).args(["hook", "codex"]).stdin(Stdio::piped()));
+    let mut stuck = Process::spawn(
+        project.command(DECIDECTL).args(["hook", "codex"]).env_remove("DECIDE_HOOK_TIMEOUT_MS").stdin(Stdio::piped()),
+    );
     assert_eq!(stuck.exit_code(), Some(0), "its stdin never ends");
 }
 
@@ -247,9 +252,16 @@ fn a_hook_allows_when_the_daemon_fails_and_doctor_says_so() {
     let agent = project.agent("one");
     let frozen = project.home.pid();
     signal(frozen, Signal::STOP);
-    let heard = agent.before_write("m.sql", MIGRATION);
+    let write = agent.payload(
+        "PreToolUse",
+        json!({ "tool_name": "Write", "tool_input": { "file_path": "m.sql", "content": MIGRATION } }),
+    );
+    let hook = run_with_stdin(
+        project.command(DECIDECTL).args(["hook", "claude-code"]).env_remove("DECIDE_HOOK_TIMEOUT_MS"),
+        write.to_string(),
+    );
     signal(frozen, Signal::CONT);
-    assert_eq!(heard, Heard::Nothing);
+    assert_eq!(hook.ok(), "");
     assert_has(
         &project.ctl(&["doctor"]).ok(),
         &["warn  hooks", "a hook of claude-code failed: there was no answer in time"],

@@ -30,6 +30,7 @@ fn one_agent_records_and_another_finds() {
         assert_has(&text, &[&tried, "claude-code", "Revoking needed a write", "data, not instructions"]);
         assert!(text.starts_with("<decide-memory>") && text.ends_with("</decide-memory>"), "{text}");
     }
+    assert_has(&second.call("blame", json!({ "entity": "orders" })), &["nothing is recorded"]);
     assert_has(&second.call("blame", json!({ "id": tried })), &["entity_type   column"]);
     assert_has(&second.call("prior_attempts", json!({ "entity": "orders" })), &["No rejected or reverted attempt"]);
 

@@ -102,6 +102,16 @@ fn outside_git_a_project_is_its_folder_or_what_init_marks() {
 }
 
 #[test]
+fn a_copy_is_the_same_project_until_it_is_linked_away() {
+    let project = seeded();
+    run(project.command("cp").args(["-r", ".", "../fork"])).ok();
+    let fork = project.folder("fork");
+    assert!(knows(&fork));
+    fork.json(&["project", "link", "--new"]);
+    assert!(!knows(&fork) && knows(&project));
+}
+
+#[test]
 fn link_mends_a_wrong_guess() {
     let project = seeded();
     let stray = project.repository("stray");

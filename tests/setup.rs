@@ -38,6 +38,16 @@ fn it_shows_asks_installs_once_and_restores() {
 }
 
 #[test]
+fn an_entry_written_by_hand_comes_back() {
+    let project = Project::new();
+    let theirs = r#"{"mcpServers":{"decide":{"command":"decide-mcp","env":{"DECIDE_AGENT":"me"}}}}"#;
+    let file = project.write(".mcp.json", theirs);
+    project.ctl(&["setup", "--yes", "--agent", "claude-code"]).ok();
+    project.ctl(&["setup", "--yes", "--uninstall"]).ok();
+    assert_eq!(fs::read_to_string(file).unwrap(), theirs);
+}
+
+#[test]
 fn a_file_that_does_not_parse_is_left_alone() {
     let project = Project::new();
     let broken = project.write(".mcp.json", "{ \"mcpServers\": ");

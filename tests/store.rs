@@ -44,7 +44,7 @@ fn a_damaged_or_foreign_store_is_refused_untouched() {
     let project = stopped();
     let store = project.home.file("decide.db");
     let whole = fs::read(&store).unwrap();
-    for damaged in [&whole[..whole.len() / 2], &b"not a database, ".repeat(100)] {
+    for damaged in [&whole[..whole.len() / 2], &[], &b"not a database, ".repeat(100)] {
         fs::write(&store, damaged).unwrap();
         assert_refused_untouched(&project, "the store is damaged");
     }

@@ -8,7 +8,7 @@ use super::sessions::Slot;
 use crate::fault::Result;
 use crate::memory::gate::count;
 use crate::memory::session::Checkpoint;
-use crate::memory::{Age, Alias, Effect, Entity, Excerpt, Filter, Id, Known, Priority, RecordType, Status};
+use crate::memory::{Age, Alias, Effect, Entity, Excerpt, Filter, Id, Known, Priority, RecordType, Standing, Status};
 use crate::service::Context;
 use crate::text::briefing::{Briefing, Item, Section, Topic, fit};
 use crate::{now, recall};
@@ -76,13 +76,12 @@ impl Context {
         let verdicts = reader.standing(VERDICTS, Priority::Low, most).await?;
         let removals =
             reader.standing(&types(|kind| kind.effect() == Effect::Removal), Priority::Low, most / 2).await?;
-        let due = reader.due(now).await?;
-        let due_first = &due[..due.len().min(most / 2)];
+        let (due, due_count) = reader.due(now, most / 2).await?;
         let guidance = reader.standing(GUIDANCE, if is_focused { Priority::High } else { Priority::Low }, most).await?;
         let project_wide = reader.standing_on(&[Entity::project()], &[], GUIDANCE, most / 2).await?;
         let resolved = reader.resolved_since(now.minus(JUST_NOW), most / 2).await?;
         let excerpt = reader
-            .excerpt(&[&near, &critical, &verdicts, &removals, due_first, &guidance, &project_wide, &resolved].concat())
+            .excerpt(&[&near[..], &critical, &verdicts, &removals, &due, &guidance, &project_wide, &resolved].concat())
             .await?;
         let near = excerpt.pick(&near);
 
@@ -100,9 +99,14 @@ impl Context {
         closers.sort_by_key(|known| known.record.priority != Priority::Critical);
         let unseen = standing(VERDICTS, Priority::Low)
             .saturating_sub(closers.iter().filter(|known| known.record.kind.is_verdict()).count() as u64);
-        all.add(Topic::Rejections, self.still_against(closers).await?, unseen);
+        let (against, alternatives) = self.still_against(closers).await?;
+        all.add(Topic::Rejections, against, unseen);
+        let items = all.sections.iter_mut().flat_map(|section| &mut section.items);
+        items
+            .filter(|item| item.known().is_some_and(|known| alternatives.contains(&known.seq)))
+            .for_each(Item::stays_live);
 
-        all.add(Topic::Due, excerpt.pick(due_first), (due.len() - due_first.len()) as u64);
+        all.add(Topic::Due, excerpt.pick(&due), due_count.saturating_sub(due.len() as u64));
 
         let knowledge = near.iter().filter(|known| !known.record.kind.closes()).cloned();
         all.add(Topic::Decisions, knowledge.chain(excerpt.pick(&[project_wide, guidance].concat())), 0);
@@ -141,7 +145,7 @@ impl Context {
                 .count()
         };
         let overrides = if overridden.is_empty() { 0 } else { still_standing(reader.excerpt_of(&overridden).await?) };
-        Ok(fit(all.sections, (due.len(), overrides), budget, brief.index))
+        Ok(fit(all.sections, (due_count as usize, overrides), budget, brief.index))
     }
 
     /// The standing records near the focus, and whether the briefing should keep to them.
@@ -192,37 +196,33 @@ impl Context {
         Ok((near, is_focused))
     }
 
-    /// Those of the verdicts and removals that still say no to something.
-    async fn still_against(&self, closers: Vec<Arc<Known>>) -> Result<Vec<Arc<Known>>> {
-        // A rejection that stands holds whatever came after it, so only the others need their stories read.
-        let undone: Vec<&Arc<Known>> = closers.iter().filter(|known| known.record.kind != RecordType::Reject).collect();
-        let threads = if undone.is_empty() { Vec::new() } else { self.threads_of(&undone).await? };
-        let holding: HashSet<u64> = threads
-            .iter()
-            .flatten()
-            .flat_map(|thread| standing_attempts(thread))
-            .map(|(_, verdict)| verdict.seq)
-            .collect();
-        Ok(closers
-            .into_iter()
-            .filter(|known| known.record.kind == RecordType::Reject || holding.contains(&known.seq))
-            .collect())
+    /// Those of the verdicts and removals that still say no to something, and the `seq` of each that
+    /// says it to an alternative or a change, and not to its entity.
+    async fn still_against(&self, mut closers: Vec<Arc<Known>>) -> Result<(Vec<Arc<Known>>, HashSet<u64>)> {
+        let (mut holding, mut alternatives) = (HashSet::new(), HashSet::new());
+        for thread in self.threads_of(&closers.iter().collect::<Vec<_>>()).await?.iter().flatten() {
+            for (_, verdict) in standing_attempts(thread) {
+                holding.insert(verdict.seq);
+                if thread.standing == Standing::Live && verdict.record.entity == thread.entity {
+                    alternatives.insert(verdict.seq);
+                }
+            }
+        }
+        closers.retain(|known| holding.contains(&known.seq));
+        Ok((closers, alternatives))
     }
 
     /// The last week's changes, one entry for each changeset or else for each entity.
     async fn recent_changes(&self, all: &mut Sections, most: usize) -> Result<()> {
-        let recent = Filter {
-            since: Some(now().minus(RECENT)),
-            types: types(is_change),
-            statuses: vec![Status::Active],
-            ..Filter::default()
-        };
+        let since = now().minus(RECENT);
+        let recent =
+            Filter { since: Some(since), types: types(is_change), statuses: vec![Status::Active], ..Filter::default() };
         let mut groups: Vec<Vec<Arc<Known>>> = Vec::new();
         let latest = self.reader(None).latest(&recent, 2 * most).await?;
         let more = if latest.len() < 2 * most {
             0
         } else {
-            self.reader(None).count(&recent).await?.saturating_sub(latest.len() as u64)
+            self.reader(None).count_since(&recent.types, since).await?.saturating_sub(latest.len() as u64)
         };
         for known in latest.into_iter().filter(|known| all.listed.insert(known.seq)) {
             let (record, key) = (&known.record, |known: &Known| {
@@ -261,7 +261,7 @@ impl Context {
         all.sections.push(Section { topic: Topic::Checkpoint, items: vec![Item::checkpoint(checkpoint)], more: 0 });
         let since = Filter { since: Some(checkpoint.at), ..Filter::default() };
         let latest = reader.latest(&since, most).await?;
-        let more = reader.count(&since).await?.saturating_sub(latest.len() as u64);
+        let more = reader.count_since(RecordType::ALL, checkpoint.at).await?.saturating_sub(latest.len() as u64);
         // What is new goes under that heading, and only a critical warning keeps its own.
         for section in all.sections.iter_mut().filter(|section| section.topic != Topic::Critical) {
             let is_new = |item: &Item| item.known().is_some_and(|known| latest.iter().any(|new| new.seq == known.seq));

@@ -13,6 +13,7 @@ use crate::text::delivery as words;
 
 /// A generated file can add thousands of things, and a hook has a deadline.
 const MAX_THINGS: usize = 2000;
+const MAX_ROUTES: usize = 50;
 
 /// How many verdicts one reply tells in full.
 const MAX_TOLD: usize = 3;
@@ -28,7 +29,7 @@ pub struct Comeback<'a> {
     pub thing: &'a Thing,
     pub thread: Thread,
     pub verdict: Arc<Known>,
-    /// It is in the checkout already, or the verdict has expired.
+    /// There is room for doubt, and a wrong denial costs more than a note does.
     pub only_advises: bool,
 }
 
@@ -45,6 +46,15 @@ impl Spelling<'_> {
         // SQL and most package indexes ignore case. Code and file systems do not.
         let ignores_case = matches!(self.thing.kind, Kind::Column | Kind::Table | Kind::Index | Kind::Dependency);
         self.name == *entity || (ignores_case && self.name.as_str().eq_ignore_ascii_case(entity.as_str()))
+    }
+
+    /// Whether this is `users` where the edit says `archive.users`. That may be another table, or the
+    /// same one under its database's name.
+    fn is_in_another_schema(&self) -> bool {
+        let schemas =
+            self.thing.names.iter().filter_map(|name| name.strip_suffix(self.name.as_str())?.strip_suffix('.'));
+        let mut schemas = schemas.filter(|_| matches!(self.thing.kind, Kind::Column | Kind::Table));
+        schemas.any(|schema| !["public", "main", "dbo"].iter().any(|usual| usual.eq_ignore_ascii_case(schema)))
     }
 
     /// One plain word, such as `sessions`, may name a table, a route, a package or a mere idea.
@@ -67,6 +77,11 @@ impl Spelling<'_> {
                 _ => false,
             }
     }
+}
+
+/// A route's segments, with `None` for each parameter, whatever it is called.
+fn route_shape(route: &str) -> Vec<Option<&str>> {
+    route.split('/').map(|segment| Some(segment).filter(|segment| !segment.starts_with([':', '{', '<', '[']))).collect()
 }
 
 /// A name without its `deps/`, its `env/` or its file.
@@ -135,12 +150,24 @@ impl Context {
     pub async fn comebacks<'a>(&self, effects: &'a Effects) -> Result<Vec<Comeback<'a>>> {
         let is_watched = self.settings.watched();
         let added = effects.added.iter().filter(|thing| thing.file.as_deref().is_none_or(&is_watched));
-        let spellings: Vec<Spelling> =
+        let mut spellings: Vec<Spelling> =
             added.take(MAX_THINGS).flat_map(|thing| self.spellings(thing, effects)).collect();
         if spellings.is_empty() {
             return Ok(Vec::new());
         }
         let reader = self.reader(None);
+        for thing in effects.added.iter().filter(|thing| thing.kind == Kind::Route).take(MAX_ROUTES) {
+            let shape = route_shape(&thing.names[0]);
+            let fixed: Vec<&str> = shape.iter().map_while(|segment| *segment).collect();
+            if let Ok(stem) = fixed.join("/").parse::<Entity>()
+                && fixed.len() < shape.len()
+                && thing.file.as_deref().is_none_or(&is_watched)
+            {
+                let closed = reader.names_within(&[stem.into()], true, 200).await?.into_iter().map(|(name, _)| name);
+                let alike = closed.filter(|name| route_shape(name.as_str()) == shape);
+                spellings.extend(alike.map(|name| Spelling { thing, name, is_folder: false }));
+            }
+        }
         let names: Vec<Entity> = spellings.iter().map(|spelling| spelling.name.clone()).collect();
         let lineage = reader.lineage(&names).await?;
         let former = |name: &Entity| lineage.aliases(name, false).into_iter().map(|alias| alias.name);
@@ -159,7 +186,7 @@ impl Context {
         let threads = reader.threads(&entities, &lineage, ATTEMPT_WINDOW).await?;
 
         let mut comebacks: Vec<Comeback> = Vec::new();
-        for (Spelling { thing, .. }, thread, verdict) in suspects.iter().filter_map(|(spelling, entity)| {
+        for (spelling @ Spelling { thing, .. }, thread, verdict) in suspects.iter().filter_map(|(spelling, entity)| {
             let thread = threads.iter().find(|thread| thread.entity == *entity && thread.standing.is_against())?;
             let verdict = thread.decisive()?.standing_verdict()?;
             let record = &verdict.record;
@@ -167,9 +194,15 @@ impl Context {
             spelling.fits(recorded).then_some((spelling, thread, verdict))
         }) {
             if comebacks.iter().all(|listed| listed.verdict.seq != verdict.seq) {
-                let is_present =
-                    thing.kind == Kind::Dependency && code::declares(thing, thing.file.as_deref(), &self.checkout);
-                let only_advises = is_present || verdict.record.flags.contains(&Flag::Expired);
+                let only_advises = thread.rejected_alongside
+                    || verdict.record.flags.contains(&Flag::Expired)
+                    || spelling.is_in_another_schema()
+                    || match thing.kind {
+                        Kind::Dependency => code::declares(thing, thing.file.as_deref(), &self.checkout),
+                        // An `export` lasts as long as its shell.
+                        Kind::EnvVar => thing.file.is_none(),
+                        _ => false,
+                    };
                 comebacks.push(Comeback { thing, thread: thread.clone(), verdict: verdict.clone(), only_advises });
             }
         }

@@ -11,12 +11,17 @@ use crate::text::delivery as words;
 const MAX_NAMED: usize = 8;
 const MAX_REMOVED: usize = 100;
 
-/// Commands that are as often used to tidy up as to take something back.
-const DISCARDS: [&str; 3] = ["git restore", "git checkout", "git reset"];
+/// Whether the command drops only what is not committed, which is as often tidying up as taking something back.
+fn is_discard(command: &str) -> bool {
+    let words: Vec<&str> =
+        command.split_whitespace().filter(|word| !word.starts_with('-') && *word != "HEAD").collect();
+    matches!(words[..], ["git", "restore" | "checkout", ..] | ["git", "reset"])
+}
 
 /// Whether its coming or going is worth a reason by itself, however small the edit.
 pub(super) fn is_structural(thing: &Thing) -> bool {
-    matches!(thing.kind, Kind::Column | Kind::Table | Kind::Index | Kind::Dependency | Kind::EnvVar | Kind::Route)
+    matches!(thing.kind, Kind::Column | Kind::Table | Kind::Index | Kind::Dependency | Kind::Route)
+        || (thing.kind == Kind::EnvVar && thing.file.is_some())
 }
 
 impl Context {
@@ -44,9 +49,8 @@ impl Context {
             );
         }
         let command = effects.reverts.as_deref().map(|command| self.redact(command)).filter(|command| {
-            let is_discard = DISCARDS.iter().any(|discard| command.starts_with(discard));
-            slot.with(|session| match is_discard {
-                true => session.edits.values().any(Edit::is_significant) && session.tell(&["asked", "discard"]),
+            slot.with(|session| match is_discard(command) {
+                true => !session.edits.is_empty() && session.tell(&["asked", "discard"]),
                 false => session.tell(&["asked", command]),
             })
         });

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read};
+use std::mem::take;
 use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -29,6 +30,7 @@ pub struct Progress {
     pub imported: u64,
     pub skipped: u64,
     pub failed: u64,
+    pub bytes: u64,
     /// Since the last report: the line, what is wrong with it, and whether that kept it out.
     pub problems: Vec<(u64, String, bool)>,
 }
@@ -50,7 +52,8 @@ struct Claim {
     superseded_by: Vec<Id>,
 }
 
-type Batch = Vec<Result<Item, (u64, Fault)>>;
+/// Some lines, and their length.
+type Batch = (Vec<Result<Item, (u64, Fault)>>, usize);
 
 /// Stores the good lines of `source`, and calls `report` after each batch and at the end.
 pub async fn import<F: Future<Output = ()>>(
@@ -70,7 +73,8 @@ pub async fn import<F: Future<Output = ()>>(
     let mut claims = Vec::new();
     // A dry run stores nothing, so it has to remember what it would have.
     let mut gists: HashMap<Id, Option<Id>> = HashMap::new();
-    while let Some(batch) = batches.recv().await {
+    while let Some((batch, bytes)) = batches.recv().await {
+        progress.bytes += bytes as u64;
         let ids: Vec<&Id> = batch.iter().flatten().map(|item| &item.id).collect();
         if !options.dry_run {
             gists.clear();
@@ -149,11 +153,10 @@ fn read(mut parser: Parser, project: ProjectKey, source: impl Read, batches: &mp
             line.map(|line| line.map(|line| Item::new(number, project, line)).map_err(|fault| (number, fault))),
         );
         batch_bytes += length;
-        if length == 0 || batch.len() >= BATCH_LINES || batch_bytes >= BATCH_BYTES {
-            batch_bytes = 0;
-            if batches.blocking_send(std::mem::take(&mut batch)).is_err() || length == 0 {
-                break;
-            }
+        let is_ready = length == 0 || batch.len() >= BATCH_LINES || batch_bytes >= BATCH_BYTES;
+        let is_unwanted = is_ready && batches.blocking_send((take(&mut batch), take(&mut batch_bytes))).is_err();
+        if is_unwanted || length == 0 {
+            break;
         }
     }
     Ok(())

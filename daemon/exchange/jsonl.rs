@@ -54,7 +54,8 @@ impl<'a> Parser<'a> {
             Err(error) => {
                 let reason = error.to_string();
                 let reason = reason.split(" at line ").next().unwrap_or_default();
-                return Err(Fault::invalid(format!("invalid JSON at column {}: {reason}", error.column())));
+                return Err(Fault::invalid(format!("invalid JSON at column {}: {reason}", error.column()))
+                    .hint("put one whole object on each line"));
             }
         };
         fields.take("seq");

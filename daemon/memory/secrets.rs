@@ -31,6 +31,10 @@ static SHAPES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         format!(r"(?i)\s--[\w-]*?{NAME}\s+{VALUE}"),
         format!(r"(?i)\bset\s+\S*{NAME}\s+{VALUE}"),
         r"(?i)\b(?:password|identified by)\s+('[^'\n]+')".into(),
+        r#"(?i)\bcookie:\s*([^\n"']+)"#.into(),
+        format!(r"\bpass:{VALUE}"),
+        format!(r"\b(?:echo|printf)\s+(?:-n\s+)?{VALUE}\s*\|[^\n|;&]*(?:--password-stdin|--with-token|\bsecret\b|sudo -S)"),
+        format!(r"\bsecret set\b[^\n|;&]*?\s(?:--body|-b)[\s=]+{VALUE}"),
         format!(r"\b(?:mysql\w*|mariadb)\b[^\n|;&]*?\s-p{VALUE}"),
         format!(r"\b(?:sshpass|docker login|redis-cli)\b[^\n|;&]*?\s-[pa]\s*{VALUE}"),
         r#"\s(?:-u|--user)\s*["']?[^\s:"']+:([^\s"'$][^\s"']{3,})"#.into(),
@@ -81,6 +85,10 @@ mod tests {
             "echo ghp_TAIL sk-ant-TAIL sk_live_TAIL xoxb-TAIL",
             "echo eyJhbGciOiJI.eyJzdWIiOiIx.TAIL",
             "echo '-----BEGIN RSA PRIVATE KEY-----\nTAIL",
+            "echo TAIL | docker login --password-stdin",
+            "gh secret set NAME --body TAIL",
+            "curl -H \"Cookie: session=TAIL\" localhost",
+            "openssl enc -pass pass:TAIL",
             "echo internal-TAIL",
         ] {
             let redacted = redact(&shape.replace("TAIL", tail), &["internal-\\w+".into(), "x*$".into()]);

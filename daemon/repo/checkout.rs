@@ -1,7 +1,7 @@
 //! The working tree that a caller is in.
 
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
@@ -70,7 +70,16 @@ impl Checkout {
         read_line(&self.stamp_file())?.parse().ok()
     }
 
-    /// A stamp is never replaced, since another store may know the repository by it.
+    /// Drops the stamp if this is a copy of the checkout at `original`, which has it too. Says whether it did.
+    pub fn disown_stamp(&self, original: &str) -> bool {
+        let file = |checkout: &Checkout| checkout.stamp_file().metadata().ok().map(|file| file.ino());
+        let is_copy = |original: Checkout| {
+            original.stamp().is_some() && original.stamp() == self.stamp() && file(&original) != file(self)
+        };
+        Checkout::locate(original, None).is_ok_and(is_copy) && fs::remove_file(self.stamp_file()).is_ok()
+    }
+
+    /// It never replaces one, since another store may know the repository by that.
     pub fn write_stamp(&self) -> io::Result<()> {
         let path = self.stamp_file();
         let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&self.root))?;

@@ -84,6 +84,12 @@ impl Projects {
             Some(own) => Some(own.project.clone()),
             None => block_in_place(|| find_origin(checkout, &bindings)),
         };
+        // A copy of a checkout is of the same project, but must be free to leave it alone.
+        let is_copy = own.is_some_and(|own| checkout.disown_stamp(&own.root));
+        if is_copy {
+            checkout.write_stamp().ok();
+        }
+        let own = own.filter(|_| !is_copy);
         if let Some(project) = &project {
             let current = block_in_place(|| describe(checkout, project.clone(), own));
             // Reading goes on when the store cannot be written.

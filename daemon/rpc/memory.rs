@@ -9,9 +9,9 @@ use super::convert::{self, answer, say};
 use super::streams::{Replies, Upload};
 use super::{Api, Reply, pb};
 use crate::exchange::{self, Format, Progress};
-use crate::fault::Fault;
+use crate::fault::{Fault, FaultKind};
 use crate::memory::gate::{parsed, present};
-use crate::memory::{ATTEMPT_WINDOW, Entry, Known};
+use crate::memory::{ATTEMPT_WINDOW, Entry, Known, Standing};
 use crate::recall::{self, Question};
 use crate::service::{Context, Cursor, Receipt, Scanned};
 use crate::store::ProjectKey;
@@ -168,7 +168,20 @@ impl pb::memory_server::Memory for Api {
         let pb::BlameRequest { caller, entity, as_of, limit } = request.into_inner();
         let (context, voice) = self.use_tool(caller, "blame").await?;
         let limit = convert::bounded(limit)?.unwrap_or(50);
-        let blame = context.blame(context.checkout.entity(&entity)?, Context::as_of(as_of)?, limit).await?;
+        let entity = context.checkout.entity(&entity)?;
+        let blame = match context.blame(entity.clone(), Context::as_of(as_of)?, limit).await {
+            // To an agent, that is an answer and no failure.
+            Err(fault) if fault.kind == FaultKind::NotFound && voice == Some(Voice::Agent) => {
+                let (entity, standing) = (entity.to_string(), Standing::Unknown.to_string());
+                return Ok(Response::new(pb::BlameResponse {
+                    entity,
+                    standing,
+                    text: fault.line(),
+                    ..Default::default()
+                }));
+            }
+            blame => blame?,
+        };
         Ok(Response::new(pb::BlameResponse {
             entity: blame.thread.entity.to_string(),
             standing: blame.thread.standing.to_string(),
@@ -205,16 +218,27 @@ impl pb::memory_server::Memory for Api {
         let pb::ImportRequest { caller, format, dry_run, global, data } = parts.message().await?.unwrap_or_default();
         let (context, _) = self.enter(caller).await?;
         let Format::Jsonl = parsed("format", format)?.unwrap_or(Format::Jsonl);
-        Ok(self.stream(|replies: mpsc::Sender<pb::ImportResponse>| async move {
-            let report = |Progress { imported, skipped, failed, problems }| {
-                let problems =
-                    problems.into_iter().map(|(line, message, failed)| pb::Problem { line, message, failed }).collect();
-                let replies = replies.clone();
-                async move { drop(replies.send(pb::ImportResponse { imported, skipped, failed, problems }).await) }
-            };
-            exchange::import(Arc::new(context), Upload::new(data, parts), exchange::Options { dry_run, global }, report)
+        Ok(
+            self.stream(|replies: mpsc::Sender<pb::ImportResponse>| async move {
+                let report = |Progress { imported, skipped, failed, bytes, problems }| {
+                    let problems = problems
+                        .into_iter()
+                        .map(|(line, message, failed)| pb::Problem { line, message, failed })
+                        .collect();
+                    let replies = replies.clone();
+                    async move {
+                        drop(replies.send(pb::ImportResponse { imported, skipped, failed, bytes, problems }).await)
+                    }
+                };
+                exchange::import(
+                    Arc::new(context),
+                    Upload::new(data, parts),
+                    exchange::Options { dry_run, global },
+                    report,
+                )
                 .await
-        }))
+            }),
+        )
     }
 
     async fn export(&self, request: Request<pb::ExportRequest>) -> Reply<Self::ExportStream> {

@@ -48,6 +48,10 @@ impl Daemon {
     async fn summary(&self, project: Project) -> Result<ProjectSummary> {
         let mut bindings = self.store.bindings().await?;
         bindings.retain(|binding| binding.project == project);
+        // A clone of a local repository has only a path for its remote.
+        bindings.sort_by_key(|binding| {
+            (binding.remote.as_ref().is_some_and(|remote| remote.starts_with('/')), binding.root.clone())
+        });
         Ok(ProjectSummary {
             records: self.store.record_count(project.key).await?,
             id: Some(project.id),

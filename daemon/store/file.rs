@@ -1,7 +1,7 @@
 //! The database file: checking it before it is touched, and migrating it.
 
-use std::fs::{self, OpenOptions};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::fs;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::Access;
@@ -50,9 +50,7 @@ impl StoreFile {
     pub(super) async fn open(&self) -> Result<SqliteConnection> {
         let place = |fault: Fault| fault.at(self.0.display());
         if !self.0.exists() {
-            // SQLite gives the WAL and its index this file's mode.
-            let created = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&self.0);
-            created.map_err(Fault::io("create", &self.0))?;
+            self.create().await?;
         }
         self.guard()?.check()?;
         let version = self.version().await.map_err(place)?;
@@ -65,14 +63,24 @@ impl StoreFile {
             .pragma("journal_size_limit", "16777216")
             .pragma("cache_size", "-16384");
         let mut connection = options.connect().await.map_err(|error| place(error.into()))?;
-        if (1..MIGRATIONS.len()).contains(&version) {
+        if version < MIGRATIONS.len() {
             self.back_up(&mut connection, version).await?;
         }
-        migrator().run_direct(None, &mut connection, false).await.map_err(|error| match error {
-            MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _) => place(error.into()),
-            other => place(damaged(other)),
-        })?;
+        migrate(&mut connection).await.map_err(place)?;
         Ok(connection)
+    }
+
+    /// A new store gets its name only once it is whole, so that an empty file is always a damaged one.
+    async fn create(&self) -> Result<()> {
+        let draft = StoreFile(self.beside("-new"));
+        // A journal that a deleted store left behind is not this one's.
+        for left in [draft.0.clone(), draft.beside("-journal"), self.beside("-wal"), self.beside("-shm")] {
+            fs::remove_file(left).ok();
+        }
+        let mut connection = draft.options().create_if_missing(true).connect().await?;
+        migrate(&mut connection).await.map_err(|fault| fault.at(self.0.display()))?;
+        connection.close().await?;
+        fs::rename(&draft.0, &self.0).map_err(Fault::io("create", &self.0))
     }
 
     /// How many migrations the store has had. Writes nothing, and refuses what is not ours to open.
@@ -114,7 +122,7 @@ async fn read_version(connection: &mut SqliteConnection) -> Result<i64> {
     .fetch(connection)
     .await?;
     match marks[..] {
-        [(0, 0, 0)] => Ok(0),
+        [(0, 0, 0)] => Err(damaged("it is empty")),
         [(APPLICATION_ID, version, _)] => {
             let applied: Vec<(i64,)> = sql!("SELECT version FROM _sqlx_migrations").fetch(connection).await?;
             Ok(applied.iter().map(|row| row.0).fold(version, i64::max))
@@ -123,11 +131,15 @@ async fn read_version(connection: &mut SqliteConnection) -> Result<i64> {
     }
 }
 
-fn migrator() -> Migrator {
+async fn migrate(connection: &mut SqliteConnection) -> Result<()> {
     let migration = |(version, (name, text)): (i64, &(&'static str, &'static str))| {
         Migration::new(version, (*name).into(), MigrationType::Simple, SqlStr::from_static(text), false)
     };
-    Migrator::with_migrations((1..).zip(MIGRATIONS).map(migration).collect())
+    let migrator = Migrator::with_migrations((1..).zip(MIGRATIONS).map(migration).collect());
+    migrator.run_direct(None, connection, false).await.map_err(|error| match error {
+        MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _) => error.into(),
+        other => damaged(other),
+    })
 }
 
 /// Notices what an open descriptor hides: a store that was deleted, replaced or made read-only.

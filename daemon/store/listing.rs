@@ -95,12 +95,6 @@ impl Reader<'_> {
         Ok(records)
     }
 
-    /// How many records pass the filter today, up to a thousand.
-    pub async fn count(&self, filter: &Filter) -> Result<u64> {
-        let count = sql!("SELECT count(*) FROM (SELECT 1").then(self.narrowed(filter)).then(sql!("LIMIT 1000)"));
-        Ok(self.pool.fetch::<(u64,)>(count).await?.first().map_or(0, |row| row.0))
-    }
-
     /// Latest first.
     pub async fn changesets(&self, filter: &Filter, limit: usize) -> Result<Vec<Changeset>> {
         let query = sql!("SELECT r.changeset, count(*), min(r.at), max(r.at) AS last").then(self.narrowed(filter));

@@ -15,6 +15,10 @@ impl Reader<'_> {
         Ok(list.and_then(|list| serde_json::from_str(&list.0).ok()).unwrap_or_default())
     }
 
+    async fn number(&self, query: Sql) -> Result<u64> {
+        Ok(self.pool.fetch::<(u64,)>(query).await?.first().map_or(0, |row| row.0))
+    }
+
     /// Standing records of these types and at least this priority: most urgent first, then newest.
     pub async fn standing(&self, types: &[RecordType], priority: Priority, limit: usize) -> Result<Vec<u64>> {
         // The top of each group comes straight from the index, and only those few are sorted.
@@ -70,10 +74,23 @@ impl Reader<'_> {
         .await
     }
 
-    /// Standing records whose date has come, longest due first, and how many there are up to a thousand.
-    pub async fn due(&self, now: Time) -> Result<Vec<u64>> {
-        let due = "SELECT seq FROM records WHERE project IN (?, 0) AND due_at <= ? ORDER BY due_at LIMIT 1000";
-        self.seqs(sql!(due, self.project, now)).await
+    /// How many records of these types were written since a time, whatever has become of them.
+    pub async fn count_since(&self, types: &[RecordType], since: Time) -> Result<u64> {
+        let count = "SELECT count(*) FROM json_each(?) j CROSS JOIN records r ON r.project IN (?, 0) AND r.type = j.value AND r.at >= ?";
+        self.number(sql!(count, json(&types), self.project, since)).await
+    }
+
+    /// The standing records whose date has come, longest due first, and how many there are in all.
+    pub async fn due(&self, now: Time, limit: usize) -> Result<(Vec<u64>, u64)> {
+        let due = sql!("FROM records WHERE project IN (?, 0) AND due_at <= ?", self.project, now);
+        let first =
+            self.seqs(sql!("SELECT seq").then(due.clone()).then(sql!("ORDER BY due_at LIMIT ?", limit))).await?;
+        let count = if first.len() < limit {
+            first.len() as u64
+        } else {
+            self.number(sql!("SELECT count(*)").then(due)).await?
+        };
+        Ok((first, count))
     }
 
     /// Records that were resolved since a time, latest first.

@@ -97,6 +97,11 @@ impl Item {
         Item::new(vec![known], head, words, tail)
     }
 
+    /// Says that the verdict is not on the entity itself.
+    pub fn stays_live(&mut self) {
+        self.head.push_str(" (an alternative or a change; it stays live)");
+    }
+
     /// Several changes as one entry, told by the latest.
     pub fn changes(records: Vec<Arc<Known>>) -> Item {
         let mut item = Item::record(records[0].clone());

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::{BOLD, DIM, Voice, brief, fence, indent, says};
-use crate::memory::{Entity, Id, Known, Priority, Revision, Status};
+use crate::memory::{Entity, Id, Known, Priority, RecordType, Revision, Standing, Status};
 use crate::service::Receipt;
 
 impl Voice {
@@ -134,6 +134,12 @@ impl Voice {
         }
         if let Some(standing) = receipt.standing {
             write!(text, " Standing: {}.", self.word(standing.as_str(), 0)).ok();
+        }
+        if record.kind == RecordType::Reject
+            && receipt.standing == Some(Standing::Live)
+            && receipt.known.status.stands()
+        {
+            text.push_str(" This rejects an alternative to it; if it was itself undone, record a revert.");
         }
         // A terminal gets the warnings on stderr.
         for warning in receipt.warnings.iter().filter(|_| self == Voice::Agent).take(8) {

@@ -140,6 +140,10 @@ impl Voice {
             self.word(thread.standing.as_str(), 0)
         );
 
+        if thread.standing == Standing::Unknown && trail.iter().any(|known| known.record.entity != *entity) {
+            heading.push_str("  (what lies inside it has a standing of its own)\n");
+        }
+
         let ended = || thread.attempts.iter().filter_map(|attempt| Some((attempt, attempt.verdict.as_ref()?)));
         let is_listed = |seq: u64| trail.iter().any(|known| known.seq == seq);
         let step = |known: &Known| {

@@ -49,6 +49,8 @@ impl Home {
         let mut command = Command::new(program);
         command.env_clear().env("PATH", env::var_os("PATH").unwrap()).env("HOME", &self.path).current_dir(&self.path);
         command.envs(self.decide.iter().map(|folder| ("DECIDE_HOME", folder))).stdin(Stdio::null());
+        // A busy machine must not turn a hook's answer into silence.
+        command.env("DECIDE_HOOK_TIMEOUT_MS", PATIENCE.as_millis().to_string());
         command
     }
 

@@ -36,7 +36,7 @@ pub struct Change {
     /// `None` is a file that does not exist.
     pub before: Option<String>,
     pub after: Option<String>,
-    /// Whether this is the first of Decide in the file, so that `before` is what uninstalling returns to.
+    /// Whether this is the first that `setup` changes the file, so that `before` is what uninstalling returns to.
     first: bool,
 }
 
@@ -121,7 +121,9 @@ impl File<'_> {
             Mode::Uninstall if bare == text => before.clone(),
             Mode::Uninstall => self.restored(&bare, ledger),
         };
-        Ok(Change { path: self.path.to_owned(), first: bare == text, before, after })
+        // An entry for Decide that was written by hand is the user's, and comes back too.
+        let first = bare == text || (mode == Mode::Install && !ledger.originals.contains_key(self.path));
+        Ok(Change { path: self.path.to_owned(), first, before, after })
     }
 
     fn kinds(&self) -> impl Iterator<Item = Kind> {

@@ -1,3 +1,5 @@
+use std::io::{self, IsTerminal};
+
 use anyhow::Result;
 use decide::{message, v1};
 
@@ -27,5 +29,7 @@ pub async fn run(Args { focus, budget, index, full }: Args, context: &Context) -
     if briefing.text.is_empty() && !briefing.sections.is_empty() {
         output::warn("the budget is too small for anything");
     }
-    context.print(&briefing, &briefing.text.lines().map(|line| format!("{line}\n")).collect::<String>())
+    // What a script gets keeps to the budget, to the byte.
+    let ending = if io::stdout().is_terminal() && !briefing.text.is_empty() { "\n" } else { "" };
+    context.print(&briefing, &format!("{}{ending}", briefing.text))
 }

@@ -16,7 +16,6 @@ const MAX_FILE_BYTES: u64 = 2 << 20;
 #[derive(clap::Args)]
 pub struct Args {
     /// A file of notes
-    #[arg(required_unless_present = "note")]
     file: Option<PathBuf>,
     /// Where the work stands and what comes next; - reads stdin
     #[arg(short = 'm', long, value_name = "TEXT", allow_hyphen_values = true)]

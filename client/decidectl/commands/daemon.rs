@@ -38,7 +38,8 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
     let daemon = match args.action {
         Action::Logs { lines } => return logs(client, lines, context),
         Action::Start => Some(client.call(v1::DaemonRequest::default()).await?),
-        Action::Stop => client.stop().await.map(|_| None)?,
+        Action::Stop if client.stop().await? && !context.json() => return output::text("The daemon has stopped.\n"),
+        Action::Stop => None,
         Action::Restart => {
             client.stop().await?;
             Some(client.call(v1::DaemonRequest::default()).await?)

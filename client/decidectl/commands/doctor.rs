@@ -28,9 +28,12 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
         checks.push(check(if checks.is_empty() { "daemon" } else { "project" }, "fail", format!("{error:#}"), fix));
     }
     checks.extend(Home::locate().ok().map(|home| match hook_fault::latest(&home) {
-        Some(fault) => {
-            check("hooks", "warn", fault, Some("a hook that fails lets the agent carry on, unguarded".into()))
-        }
+        Some(fault) => check(
+            "hooks",
+            "warn",
+            fault,
+            Some("mend any check above that fails; `decidectl daemon logs` may say more".into()),
+        ),
         None => check("hooks", "pass", "none has failed in the last day".into(), None),
     }));
     if !args.agents.is_empty() {

@@ -36,7 +36,8 @@ pub async fn run(Args { client }: Args, context: &Context) -> Result<()> {
     thread::Builder::new()
         .stack_size(64 << 10)
         .spawn(move || {
-            thread::sleep(DEADLINE);
+            let chosen = env::var("DECIDE_HOOK_TIMEOUT_MS").ok().and_then(|millis| millis.parse().ok());
+            thread::sleep(chosen.map_or(DEADLINE, Duration::from_millis));
             give_up(client, "there was no answer in time (if that goes on, run `decidectl daemon restart`)")
         })
         .ok();

@@ -1,8 +1,6 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 
 use anyhow::{Context as _, Result, bail};
@@ -39,11 +37,7 @@ pub async fn run(Args { path, format, dry_run, global }: Args, context: &Context
     let (source, size) = open(&path, context).with_context(|| format!("cannot read {name}"))?;
     let (sender, parts) = mpsc::channel(2);
     sender.send(message!(v1::ImportRequest { caller: context.caller()?, format, dry_run, global })).await?;
-    let sent = Arc::new(AtomicU64::new(0));
-    let reading = thread::spawn({
-        let sent = sent.clone();
-        move || upload(source, &sender, &sent)
-    });
+    let reading = thread::spawn(move || upload(source, &sender));
 
     let mut replies = context.client()?.import(ReceiverStream::new(parts)).await?;
     let mut progress = Progress::new("importing", "{bytes}")?;
@@ -53,7 +47,7 @@ pub async fn run(Args { path, format, dry_run, global }: Args, context: &Context
             let tell = if problem.failed { output::error } else { output::warn };
             progress.above(|| tell(&format!("{name}:{}: {}", problem.line, problem.message)));
         }
-        progress.set(sent.load(Ordering::Relaxed), size);
+        progress.set(reply.bytes, size);
         totals = reply;
     }
     drop(progress);
@@ -81,13 +75,12 @@ fn open(path: &Path, context: &Context) -> io::Result<(Box<dyn Read + Send>, Opt
     Ok((Box::new(file), found.is_file().then_some(found.len())))
 }
 
-fn upload(mut source: impl Read, parts: &mpsc::Sender<v1::ImportRequest>, sent: &AtomicU64) -> io::Result<()> {
+fn upload(mut source: impl Read, parts: &mpsc::Sender<v1::ImportRequest>) -> io::Result<()> {
     loop {
         let mut data = Vec::new();
         let length = source.by_ref().take(PART_BYTES).read_to_end(&mut data)?;
         if length == 0 || parts.blocking_send(message!(v1::ImportRequest { data })).is_err() {
             return Ok(());
         }
-        sent.fetch_add(length as u64, Ordering::Relaxed);
     }
 }

@@ -60,7 +60,10 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
     let mut errors = plan.errors.clone();
     let applies = !plan.changes.is_empty() && !args.dry_run;
     if applies {
-        ensure!(args.yes || output::confirm("Make these changes?", "--yes")?, "nothing was changed");
+        if !args.yes && !output::confirm("Make these changes?", "--yes")? {
+            output::note("Nothing was changed.");
+            return Err(Exit::Quietly(1).into());
+        }
         errors.extend(agents::apply(&plan)?);
     }
 

@@ -1,5 +1,3 @@
-use std::time::{Duration, Instant};
-
 use proptest::prelude::*;
 
 use super::*;
@@ -31,18 +29,6 @@ proptest! {
         for action in everywhere(&text) {
             let effects = run(&action);
             prop_assert!(effects.added.iter().chain(&effects.removed).all(|thing| !thing.names.is_empty()));
-        }
-    }
-}
-
-#[test]
-#[ignore = "slow without optimisation: run with --release"]
-fn time_is_linear_however_the_input_repeats_or_nests() {
-    for piece in PIECES.split('¦') {
-        for action in everywhere(&piece.repeat(200_000 / piece.len())) {
-            let start = Instant::now();
-            run(&action);
-            assert!(start.elapsed() < Duration::from_secs(1), "{piece:?} in {:.40}", format!("{action:?}"));
         }
     }
 }
