@@ -9,7 +9,8 @@ use std::{env, fs};
 
 use prost::Message;
 
-const FILES: &[&str] = &["decide/v1/delivery.proto", "decide/v1/memory.proto", "decide/v1/admin.proto"];
+const FILES: &[&str] =
+    &["decide/v1/delivery.proto", "decide/v1/memory.proto", "decide/v1/admin.proto", "decide/v1/index.proto"];
 
 /// The messages that `--json` prints.
 const PRINTED: &[&str] = &[

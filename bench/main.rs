@@ -6,6 +6,7 @@ mod corpus;
 mod hooks;
 mod lookups;
 mod measure;
+mod recall;
 #[path = "../tests/support/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 mod support;
@@ -17,7 +18,8 @@ use crate::measure::Report;
 
 type Section = fn(&Large, &mut Report);
 
-const SECTIONS: &[(&str, Section)] = &[("lookups", lookups::run), ("hooks", hooks::run)];
+const SECTIONS: &[(&str, Section)] =
+    &[("lookups", lookups::run), ("hooks", hooks::run), ("recall", recall::quality), ("recall-speed", recall::speed)];
 
 fn main() -> ExitCode {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();

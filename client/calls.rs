@@ -59,6 +59,8 @@ methods! {
     Unary "Delivery/Activity" ActivityRequest -> ActivityResponse;
     Unary "Delivery/Receipts" ReceiptsRequest -> ReceiptsResponse;
     Unary "Delivery/Stats" StatsRequest -> StatsResponse;
+    Unary "Index/Model" ModelRequest -> ModelResponse;
+    Streaming "Index/Embed" EmbedRequest -> EmbedResponse;
     Unary "Admin/Daemon" DaemonRequest -> DaemonResponse;
     Unary "Admin/Status" StatusRequest -> StatusResponse;
     Unary "Admin/Init" InitRequest -> InitResponse;

@@ -5,6 +5,7 @@ mod delivery;
 mod exchange;
 mod fault;
 mod life;
+mod meaning;
 mod memory;
 mod recall;
 mod repo;

@@ -28,7 +28,7 @@ fn one_agent_records_and_another_finds() {
     ] {
         let text = second.call(tool, arguments);
         assert_has(&text, &[&tried, "claude-code", "Revoking needed a write", "data, not instructions"]);
-        assert!(text.starts_with("<decide-memory>") && text.ends_with("</decide-memory>"), "{text}");
+        assert!(text.starts_with("<decide-memory>") && text.contains("\n</decide-memory>"), "{text}");
     }
     assert_has(&second.call("blame", json!({ "entity": "orders" })), &["nothing is recorded"]);
     assert_has(&second.call("blame", json!({ "id": tried })), &["entity_type   column"]);

@@ -5,6 +5,7 @@ mod args;
 mod commands;
 mod context;
 mod hook_fault;
+mod models;
 mod output;
 #[cfg(test)]
 mod reference;

@@ -20,6 +20,7 @@ use tokio_util::sync::CancellationToken;
 use self::lock::Lock;
 use self::places::Places;
 use crate::fault::{Fault, Result};
+use crate::meaning::Meaning;
 use crate::repo::Watcher;
 use crate::rpc;
 use crate::service::Daemon;
@@ -70,11 +71,13 @@ async fn serve(home: &Home, lock: &Lock, places: Places, background: bool) -> Re
         projects: Default::default(),
         sessions: Default::default(),
         changes: Default::default(),
+        meaning: Default::default(),
         settings: SettingsFiles::new(places.config, watcher.clone()),
         watcher,
         socket: socket.clone(),
         stop: stop.clone(),
     });
+    Meaning::resume(&daemon).await;
     tracing::info!(
         pid = std::process::id(),
         version = env!("CARGO_PKG_VERSION"),

@@ -3,13 +3,18 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::{Hit, Match, search};
+use super::query::Query;
+use super::{Hit, Match};
 use crate::fault::{Fault, Result};
+use crate::meaning::Index;
 use crate::memory::{Age, Attempt, Entity, Filter, Outcome, Standing, Thread};
-use crate::store::Reader;
+use crate::store::{Reader, Scope};
 
 /// The most entities whose stories one question reads.
 const MAX_ENTITIES: usize = 16_384;
+
+/// The most records that one description is traced back from.
+const MAX_HITS: usize = 2000;
 
 pub struct Question {
     pub entity: Option<Entity>,
@@ -29,6 +34,12 @@ pub struct Candidate {
     pub confident: bool,
 }
 
+impl Candidate {
+    fn key(&self) -> Option<u64> {
+        self.attempt.last_word().map(|known| known.seq)
+    }
+}
+
 impl Question {
     fn wants(&self, attempt: &Attempt) -> bool {
         (self.all || !matches!(attempt.outcome(), Outcome::Active | Outcome::Removed))
@@ -37,7 +48,7 @@ impl Question {
 }
 
 /// Those on the entity first, newest first; then those that fit the description, best first.
-pub async fn prior_attempts(reader: &Reader<'_>, question: &Question) -> Result<Vec<Candidate>> {
+pub async fn prior_attempts(reader: &Reader<'_>, index: Option<&Index>, question: &Question) -> Result<Vec<Candidate>> {
     if question.entity.is_none() && question.description.is_none() {
         return Err(
             Fault::invalid("there is nothing to look for").hint("give an entity, a description of the plan, or both")
@@ -46,15 +57,17 @@ pub async fn prior_attempts(reader: &Reader<'_>, question: &Question) -> Result<
     let mut found = Vec::new();
     let mut listed = HashSet::new();
     // A verdict that names several entities is told once.
-    let mut is_new = |candidate: &Candidate| listed.insert(candidate.attempt.last_word().map(|known| known.seq));
+    let mut is_new = |candidate: &Candidate| listed.insert(candidate.key());
     if let Some(entity) = &question.entity {
         let limit = question.limit.unwrap_or(20);
         found.extend(by_entity(reader, entity, question, limit).await?.into_iter().filter(&mut is_new).take(limit));
     }
     if let Some(description) = &question.description {
         let limit = question.limit.map_or(5, |limit| limit - found.len());
-        found
-            .extend(by_description(reader, description, question, limit).await?.into_iter().filter(is_new).take(limit));
+        let query = Query::new(reader, index, description).await?;
+        // Those that are listed already may come again.
+        let described = by_description(reader, query, question, limit + found.len()).await?;
+        found.extend(described.into_iter().filter(is_new).take(limit));
     }
     Ok(found)
 }
@@ -95,16 +108,35 @@ async fn by_entity(reader: &Reader<'_>, entity: &Entity, question: &Question, li
     }
 }
 
-async fn by_description(reader: &Reader<'_>, text: &str, question: &Question, limit: usize) -> Result<Vec<Candidate>> {
+async fn by_description(
+    reader: &Reader<'_>,
+    mut query: Query<'_>,
+    question: &Question,
+    limit: usize,
+) -> Result<Vec<Candidate>> {
     // The words may be the attempt's or the verdict's, so the filter waits until the two are put together.
-    let hits = search(reader, text, &Filter::default(), (limit * 10).min(1000)).await?;
+    let scope = Scope::Attempts { filter: &question.filter, all: question.all };
+    let mut wanted = 2 * limit;
+    loop {
+        let hits = query.hits(scope, wanted).await?;
+        let found = attempts_in(reader, &hits, question).await?;
+        let distinct: HashSet<_> = found.iter().map(Candidate::key).collect();
+        if distinct.len() >= limit || hits.len() < wanted || wanted >= MAX_HITS {
+            return Ok(found);
+        }
+        wanted *= 4;
+    }
+}
+
+/// The attempts that these records are part of, in their order.
+async fn attempts_in(reader: &Reader<'_>, hits: &[Hit], question: &Question) -> Result<Vec<Candidate>> {
     let names: Vec<Entity> = hits.iter().map(|hit| hit.known.record.entity.clone()).collect();
     let lineage = reader.lineage(&names).await?;
     let current = |hit: &Hit| lineage.name_in(&hit.known.record, &hit.known.record.entity);
     let threads = reader.threads(&hits.iter().map(current).collect::<Vec<_>>(), &lineage, question.window).await?;
 
     let mut found = Vec::new();
-    for hit in &hits {
+    for hit in hits {
         let entity = current(hit);
         for thread in threads.iter().filter(|thread| thread.entity == entity) {
             let attempts = thread

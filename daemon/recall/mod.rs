@@ -1,20 +1,27 @@
 //! Finding records by what they say, and attempts by what they were.
 
+mod asks;
 mod attempts;
+mod confidence;
+mod passage;
 mod prompt;
+mod query;
+mod sense;
+mod sieve;
 pub mod terms;
+mod words;
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 pub use attempts::{Candidate, Question, prior_attempts};
 pub use prompt::for_prompt;
 
+use self::query::Query;
 use crate::fault::Result;
+use crate::meaning::Index;
 use crate::memory::{Filter, Known, names};
-use crate::store::Reader;
-
-const MAX_QUERY_BYTES: usize = 16 * 1024;
-const MAX_QUERY_TERMS: usize = 64;
+use crate::store::{Reader, Scope};
 
 /// What is left of the score of a record that no longer stands.
 const RETIRED: f64 = 0.5;
@@ -33,30 +40,27 @@ pub struct Hit {
     pub how: Option<Match>,
     /// Whether it is surely about what was asked, rather than only possibly.
     pub confident: bool,
+    /// The part of its text that has the most of the query's words.
+    pub passage: Option<String>,
 }
 
-/// The records that best match a plain sentence, best first.
-pub async fn search(reader: &Reader<'_>, query: &str, filter: &Filter, limit: usize) -> Result<Vec<Hit>> {
-    let wanted = terms::of_query(&query[..query.floor_char_boundary(MAX_QUERY_BYTES)], MAX_QUERY_TERMS);
-    let scores = reader.matches(&wanted, filter, limit * 2 + 20).await?;
-    let seqs: Vec<u64> = scores.iter().map(|&(seq, _)| seq).collect();
-    let mut hits = Vec::new();
-    for known in reader.excerpt(&seqs).await?.pick(&seqs).into_iter().filter(|known| filter.admits(known)) {
-        let score = scores.iter().find(|(seq, _)| *seq == known.seq).map_or(0.0, |&(_, score)| score);
-        let mut found = vec![false; wanted.len()];
-        for text in terms::heading(&known.record).chain(terms::body(&known.record)) {
-            terms::each(text, |term| {
-                wanted.iter().position(|wanted| wanted == term).into_iter().for_each(|at| found[at] = true)
-            });
-        }
-        hits.push(Hit {
-            score: if known.status.stands() { score } else { score * RETIRED },
-            how: Some(Match::Words),
-            confident: found.iter().filter(|&&found| found).count() * 2 > wanted.len(),
-            known,
-        });
+impl Hit {
+    /// Of equals, the newest.
+    fn best_first(&self, other: &Hit) -> Ordering {
+        let age = |hit: &Hit| (hit.known.record.created_at, hit.known.seq);
+        other.score.total_cmp(&self.score).then(age(other).cmp(&age(self)))
     }
-    hits.sort_by(|a, b| b.score.total_cmp(&a.score));
-    hits.truncate(limit);
-    Ok(hits)
+}
+
+/// The records that best match a plain sentence, best first. Without an `index`, by its words alone.
+pub async fn search(
+    reader: &Reader<'_>,
+    index: Option<&Index>,
+    text: &str,
+    filter: &Filter,
+    limit: usize,
+) -> Result<Vec<Hit>> {
+    let mut query = Query::new(reader, index, text).await?;
+    let hits = query.hits(Scope::Records(filter), limit).await?;
+    Ok(hits.into_iter().map(|hit| Hit { passage: query.passage(&hit.known), ..hit }).collect())
 }

@@ -1,13 +1,33 @@
-//! Recall for a prompt, where nobody asked and a wrong answer costs attention.
+//! What is surely worth saying about a prompt, unasked.
 
-use super::{Hit, search};
+use std::collections::HashSet;
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+
+use super::query::Query;
+use super::{Hit, asks};
 use crate::fault::Result;
 use crate::memory::Filter;
 use crate::service::Context;
+use crate::store::Scope;
 
-/// The records that `prompt` is surely about, best first.
+/// How long a prompt waits for a model that is still loading. The hook has a second in all.
+const PATIENCE: Duration = Duration::from_millis(300);
+
+const MAX_HITS: usize = 10;
+
+/// The confident hits, of any type of record, best first.
 pub async fn for_prompt(context: &Context, prompt: &str) -> Result<Vec<Hit>> {
-    let mut hits = search(&context.reader(None), prompt, &Filter::default(), 10).await?;
-    hits.retain(|hit| hit.confident);
+    let (reader, filter) = (context.reader(None), Filter::default());
+    let state = context.daemon.meaning.state(PATIENCE).await;
+    let search = async |ask: String| {
+        Query::new(&reader, state.index(), &ask).await?.hits(Scope::Records(&filter), MAX_HITS).await
+    };
+    let mut hits: Vec<Hit> =
+        try_join_all(asks::of(prompt).into_iter().map(search)).await?.into_iter().flatten().collect();
+    hits.sort_by(Hit::best_first);
+    let mut listed = HashSet::new();
+    hits.retain(|hit| hit.confident && listed.insert(hit.known.seq));
     Ok(hits)
 }

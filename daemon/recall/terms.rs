@@ -1,5 +1,7 @@
 //! Turns text into search terms, the same way for records and for queries.
 
+use std::borrow::Cow;
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
@@ -13,30 +15,48 @@ const MAX_TERM_BYTES: usize = 64;
 
 const STOP_WORDS: &str = "a about also an and any are as at be been but by can could d did do does for from had has \
     have how i if in into is it its just let ll m me my of on or our re s should so some t than that the their them then \
-    there these they this those to us ve was we were what when where which who why will with would you your";
+    there these they this those to us ve was we were what when where which who why will with would you your \
+    add fix make please";
 
-static STEMMER: LazyLock<Stemmer> = LazyLock::new(|| Stemmer::create(Algorithm::English));
+/// The fewest letters that are looked for inside a name.
+pub const MIN_TAIL: usize = 3;
+
+static COMMON: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split_whitespace().collect());
+static ENGLISH: LazyLock<Stemmer> = LazyLock::new(|| Stemmer::create(Algorithm::English));
+static RUSSIAN: LazyLock<Stemmer> = LazyLock::new(|| Stemmer::create(Algorithm::Russian));
+
+/// How a word lies in the text.
+#[derive(Clone, Copy, PartialEq)]
+enum Cut {
+    Word,
+    /// The parts of an identifier, joined.
+    Joined,
+    /// One character of a longer run in a script without spaces.
+    Character,
+}
+
+pub fn names(record: &Record) -> impl Iterator<Item = &str> {
+    record.entities().chain(&record.renamed_from).map(Entity::as_str)
+}
 
 /// What a record is about.
 pub fn heading(record: &Record) -> impl Iterator<Item = &str> {
-    let entities = record.entities().chain(&record.renamed_from).map(Entity::as_str);
-    entities.chain(record.title.as_deref()).chain(record.key.as_deref()).chain(record.tags.iter().map(String::as_str))
+    let labels = record.title.iter().chain(&record.key).chain(&record.tags);
+    names(record).chain(labels.map(String::as_str))
 }
 
-/// What a record says.
+/// What a record says, apart from its diff.
 pub fn body(record: &Record) -> impl Iterator<Item = &str> {
-    [&record.reasoning, &record.value, &record.constraint, &record.stale_when, &record.diff]
-        .into_iter()
-        .flatten()
-        .map(String::as_str)
+    [&record.reasoning, &record.value, &record.constraint, &record.stale_when].into_iter().flatten().map(String::as_str)
 }
 
 /// A query's distinct terms, without the words that every sentence has unless it has no others.
 pub fn of_query(text: &str, limit: usize) -> Vec<String> {
     let mut terms: Vec<String> = Vec::new();
     for keep_common in [false, true] {
-        words(text, |word| {
-            if terms.len() < limit && (keep_common || !STOP_WORDS.split_whitespace().any(|common| common == word)) {
+        words(text, |word, cut| {
+            // Half of a two-character word means something else.
+            if terms.len() < limit && cut != Cut::Character && (keep_common || !COMMON.contains(word)) {
                 let term = stem(word);
                 if !terms.iter().any(|listed| *listed == term) {
                     terms.push(term.into());
@@ -50,30 +70,95 @@ pub fn of_query(text: &str, limit: usize) -> Vec<String> {
     terms
 }
 
-/// Calls `emit` with each term of `text`. A term is letters, digits, `+` and `#`.
-pub fn each(text: &str, mut emit: impl FnMut(&str)) {
-    words(text, |word| emit(&stem(word)));
+/// Whether it has a word that not every sentence has.
+pub fn says_something(text: &str) -> bool {
+    let mut found = false;
+    words(text, |word, _| found |= !COMMON.contains(word));
+    found
 }
 
-fn stem(word: &str) -> std::borrow::Cow<'_, str> {
+/// Calls `emit` with each term of `text`, and counts them. A term is letters, digits, `+` and `#`.
+pub fn each(text: &str, mut emit: impl FnMut(&str)) -> usize {
+    let mut count = 0;
+    words(text, |word, _| {
+        count += 1;
+        emit(&stem(word));
+    });
+    count
+}
+
+/// Calls `emit` with the term of each single word of a name.
+pub fn parts(name: &str, mut emit: impl FnMut(&str)) {
+    words(name, |word, cut| {
+        if cut == Cut::Word {
+            emit(&stem(word));
+        }
+    });
+}
+
+/// The endings of a term, itself included, that start with enough letters to be looked for.
+pub fn tails(term: &str) -> impl Iterator<Item = &str> {
+    let starts_with_letters = |tail: &&str| tail.chars().take_while(|c| c.is_alphabetic()).nth(MIN_TAIL - 1).is_some();
+    term.char_indices().map(|(at, _)| &term[at..]).filter(starts_with_letters)
+}
+
+/// Finds a query's terms in text.
+pub struct Matcher {
+    /// Each term, and how many of its bytes any word with that stem starts with.
+    terms: Vec<(String, usize)>,
+}
+
+impl Matcher {
+    pub fn new(terms: Vec<String>) -> Matcher {
+        // Stemming changes at most two letters of what it leaves.
+        let kept = |term: &str| term.floor_char_boundary(term.len().saturating_sub(2).max(1));
+        Matcher { terms: terms.into_iter().map(|term| (kept(&term), term)).map(|(kept, term)| (term, kept)).collect() }
+    }
+
+    /// Calls `emit` with a term's place for each occurrence, and counts all the terms of `text`.
+    pub fn find(&self, text: &str, mut emit: impl FnMut(usize)) -> usize {
+        let mut count = 0;
+        words(text, |word, _| {
+            count += 1;
+            // Stemming is most of the work, and few words need it.
+            let may_be = |(term, kept): &(String, usize)| {
+                word.as_bytes().first() == term.as_bytes().first() && word.starts_with(&term[..*kept])
+            };
+            if self.terms.iter().any(may_be) {
+                let stem = stem(word);
+                self.terms.iter().position(|(term, _)| *term == stem).map(&mut emit);
+            }
+        });
+        count
+    }
+}
+
+fn stem(word: &str) -> Cow<'_, str> {
     let word = &word[..word.floor_char_boundary(MAX_TERM_BYTES)];
-    if word.len() > 3 && word.bytes().all(|byte| byte.is_ascii_lowercase()) { STEMMER.stem(word) } else { word.into() }
+    if word.len() > 3 && word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        ENGLISH.stem(word)
+    } else if word.len() > 6 && word.chars().all(|c| ('а'..='я').contains(&c)) {
+        RUSSIAN.stem(word)
+    } else {
+        word.into()
+    }
 }
 
 /// Scripts that do not put spaces between words, or that attach endings to them as Korean does.
-fn is_unspaced(c: char) -> bool {
+pub fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{0e00}'..='\u{0eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{3040}'..='\u{30ff}'
         | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}')
 }
 
 /// Lowercase words. An identifier gives its parts and then the whole, so that `auth_token`,
 /// `auth-token` and `AuthToken` all give `auth`, `token` and `authtoken`.
-fn words(text: &str, mut emit: impl FnMut(&str)) {
+fn words(text: &str, mut emit: impl FnMut(&str, Cut)) {
     let is_accent = |c: &char| ('\u{300}'..='\u{36f}').contains(c);
     let chars: Vec<char> =
         if text.is_ascii() { text.chars().collect() } else { text.nfkd().filter(|c| !is_accent(c)).nfc().collect() };
-    let is_letter = |c: char| c.is_alphanumeric() || is_combining_mark(c);
+    let is_letter = |c: char| c.is_alphanumeric() || (!c.is_ascii() && is_combining_mark(c));
     let in_word = |at: usize| chars.get(at).is_some_and(|&c| is_letter(c) && !is_unspaced(c));
+    let in_run = |at: usize| chars.get(at).is_some_and(|&c| is_letter(c) && is_unspaced(c));
     let mut whole = String::new();
     let mut at = 0;
     while at < chars.len() {
@@ -81,14 +166,13 @@ fn words(text: &str, mut emit: impl FnMut(&str)) {
             at += 1;
         } else if is_unspaced(chars[at]) {
             // Without a dictionary, each character and each pair may be a word.
-            for length in [1, 2] {
-                if let Some(run) =
-                    chars.get(at..at + length).filter(|run| run.iter().all(|&c| is_letter(c) && is_unspaced(c)))
-                {
-                    whole.clear();
-                    whole.extend(run);
-                    emit(&whole);
-                }
+            let is_alone = !in_run(at + 1) && !at.checked_sub(1).is_some_and(in_run);
+            whole.clear();
+            whole.push(chars[at]);
+            emit(&whole, if is_alone { Cut::Word } else { Cut::Character });
+            if in_run(at + 1) {
+                whole.push(chars[at + 1]);
+                emit(&whole, Cut::Word);
             }
             at += 1;
         } else {
@@ -97,7 +181,10 @@ fn words(text: &str, mut emit: impl FnMut(&str)) {
             while in_word(at) {
                 let start = whole.len();
                 loop {
-                    whole.extend(chars[at].to_lowercase());
+                    match chars[at] {
+                        c if c.is_ascii() => whole.push(c.to_ascii_lowercase()),
+                        c => whole.extend(c.to_lowercase()),
+                    }
                     at += 1;
                     if !in_word(at) || starts_hump(&chars, at) {
                         break;
@@ -110,12 +197,12 @@ fn words(text: &str, mut emit: impl FnMut(&str)) {
                 };
                 whole.push_str(mark);
                 at += mark.len();
-                emit(&whole[start..]);
+                emit(&whole[start..], Cut::Word);
                 parts += 1;
                 at += usize::from(matches!(chars.get(at), Some('_' | '-')));
             }
             if parts > 1 {
-                emit(&whole);
+                emit(&whole, Cut::Joined);
             }
         }
     }
@@ -149,7 +236,7 @@ mod tests {
 
     #[test]
     fn every_script_gives_terms() {
-        check("Café Привет", "cafe привет");
+        check("Café Очереди очередь", "cafe очеред очеред");
         check("用Redis缓存", "用 redi 缓 缓存 存");
         check("캐시를", "캐 캐시 시 시를 를");
     }

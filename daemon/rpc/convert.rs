@@ -244,7 +244,12 @@ pub fn revision(seq: u64, revision: Revision) -> pb::Revision {
 
 impl From<&Hit> for pb::Hit {
     fn from(hit: &Hit) -> pb::Hit {
-        pb::Hit { record: Some(record(&hit.known)), score: hit.score, r#match: hit.how.map(|how| how.to_string()) }
+        pb::Hit {
+            record: Some(record(&hit.known)),
+            score: hit.score,
+            r#match: hit.how.map(|how| how.to_string()),
+            passage: hit.passage.clone(),
+        }
     }
 }
 

@@ -12,8 +12,8 @@ use crate::exchange::{self, Format, Progress};
 use crate::fault::{Fault, FaultKind};
 use crate::memory::gate::{parsed, present};
 use crate::memory::{ATTEMPT_WINDOW, Entry, Known, Standing};
-use crate::recall::{self, Question};
-use crate::service::{Context, Cursor, Receipt, Scanned};
+use crate::recall::Question;
+use crate::service::{Context, Cursor, Found, Receipt, Scanned};
 use crate::store::ProjectKey;
 use crate::text::{Summary, Voice};
 
@@ -137,10 +137,14 @@ impl pb::memory_server::Memory for Api {
         let pb::SearchRequest { caller, query, filter, limit } = request.into_inner();
         let (context, voice) = self.use_tool(caller, "search").await?;
         let filter = context.filter(convert::wanted(filter)).await?;
-        let hits = context.search(query, &filter, convert::bounded(limit)?.unwrap_or(20)).await?;
+        let Found { items: hits, notice } =
+            context.search(query, &filter, convert::bounded(limit)?.unwrap_or(20)).await?;
         Ok(Response::new(pb::SearchResponse {
             hits: hits.iter().map(Into::into).collect(),
-            text: answer(&context, voice, hits.iter().map(|hit| &hit.known), |voice| voice.hits(&hits)),
+            text: answer(&context, voice, hits.iter().map(|hit| &hit.known), |voice| {
+                voice.noting(voice.hits(&hits), notice.as_deref())
+            }),
+            notice,
         }))
     }
 
@@ -155,12 +159,13 @@ impl pb::memory_server::Memory for Api {
             filter: context.filter(convert::wanted(filter)).await?,
             limit: convert::bounded(limit)?,
         };
-        let found = recall::prior_attempts(&context.reader(question.filter.as_of), &question).await?;
+        let Found { items: found, notice } = context.prior_attempts(&question).await?;
         Ok(Response::new(pb::PriorAttemptsResponse {
             attempts: found.iter().map(Into::into).collect(),
             text: answer(&context, voice, found.iter().filter_map(|found| found.attempt.last_word()), |voice| {
-                voice.attempts(&found)
+                voice.noting(voice.attempts(&found), notice.as_deref())
             }),
+            notice,
         }))
     }
 

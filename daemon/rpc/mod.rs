@@ -3,6 +3,7 @@
 mod admin;
 mod convert;
 mod delivery;
+mod index;
 mod memory;
 mod streams;
 
@@ -27,6 +28,7 @@ use tower_http::trace::TraceLayer;
 
 use self::pb::admin_server::AdminServer;
 use self::pb::delivery_server::DeliveryServer;
+use self::pb::index_server::IndexServer;
 use self::pb::memory_server::MemoryServer;
 use crate::fault::{Fault, Result};
 use crate::service::{Context, Daemon};
@@ -70,6 +72,7 @@ pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
     reporter.set_serving::<MemoryServer<Api>>().await;
     reporter.set_serving::<DeliveryServer<Api>>().await;
     reporter.set_serving::<AdminServer<Api>>().await;
+    reporter.set_serving::<IndexServer<Api>>().await;
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(DESCRIPTORS)
@@ -92,6 +95,7 @@ pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
         .layer(layers)
         .add_service(MemoryServer::new(api.clone()).max_decoding_message_size(MAX_REQUEST_BYTES))
         .add_service(DeliveryServer::new(api.clone()).max_decoding_message_size(MAX_REQUEST_BYTES))
+        .add_service(IndexServer::new(api.clone()))
         .add_service(AdminServer::new(api))
         .add_service(health)
         .add_service(reflection().build_v1().map_err(Fault::failed)?)

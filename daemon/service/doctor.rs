@@ -50,6 +50,7 @@ impl Context {
             Check::of("chain", store.check_chain().await.map(|entries| format!("intact, of length {entries}"))),
             self.check_size(),
             self.check_privacy(),
+            self.check_model().await,
             Check::of(
                 "project",
                 self.summary().await.map(|project| {

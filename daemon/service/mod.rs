@@ -5,6 +5,7 @@ mod follow;
 mod projects;
 mod read;
 mod revise;
+mod search;
 mod write;
 
 use std::collections::BTreeMap;
@@ -18,10 +19,12 @@ pub use follow::{Cursor, Scanned};
 pub use projects::{Overview, ProjectSummary};
 pub use read::{Blame, Wanted};
 pub use revise::Change;
+pub use search::Found;
 pub use write::Receipt;
 
 use crate::delivery::Sessions;
 use crate::fault::Result;
+use crate::meaning::Meaning;
 use crate::memory::Time;
 use crate::memory::session::{Details, EventKind};
 use crate::repo::{Changes, Checkout, Projects, Watcher};
@@ -30,6 +33,7 @@ use crate::store::{Project, ProjectKey, Reader, Store};
 
 pub struct Daemon {
     pub store: Store,
+    pub meaning: Meaning,
     pub projects: Projects,
     pub sessions: Sessions,
     pub changes: Changes,

@@ -7,7 +7,6 @@ use crate::fault::{Fault, Quoted, Result};
 use crate::memory::gate::{list, parsed, present};
 use crate::memory::{ATTEMPT_WINDOW, Entity, Filter, Known, Moment, Thread, Time};
 use crate::now;
-use crate::recall::{self, Hit};
 
 /// A filter as a caller gives it, unchecked.
 #[derive(Default)]
@@ -64,15 +63,6 @@ impl Context {
                 self.reader(filter.as_of).lineage(std::slice::from_ref(&entity)).await?.aliases(&entity, true);
         }
         Ok(filter)
-    }
-
-    pub async fn search(&self, query: Option<String>, filter: &Filter, limit: usize) -> Result<Vec<Hit>> {
-        let reader = self.reader(filter.as_of);
-        if let Some(query) = present(query) {
-            return recall::search(&reader, &query, filter, limit).await;
-        }
-        let unranked = |known| Hit { known, score: 0.0, how: None, confident: false };
-        Ok(reader.latest(filter, limit).await?.into_iter().map(unranked).collect())
     }
 
     pub async fn blame(&self, asked: Entity, as_of: Option<Time>, limit: usize) -> Result<Blame> {

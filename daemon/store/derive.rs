@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use sqlx::SqliteConnection;
 
 use super::sql::{Value, insert, json, sql};
-use super::words::Words;
+use super::words::{WordRows, Words};
 use super::{ProjectKey, load};
 use crate::fault::Result;
 use crate::memory::quality::{self, Weakness};
@@ -57,7 +57,7 @@ struct Rows {
     mentions: Vec<[Value; 5]>,
     renames: Vec<[Value; 3]>,
     links: Vec<[Value; 4]>,
-    words: Vec<[Value; 3]>,
+    words: WordRows,
 }
 
 impl Rows {
@@ -81,7 +81,7 @@ impl Rows {
         insert(connection, "INSERT OR IGNORE INTO mentions", self.mentions).await?;
         insert(connection, "INSERT OR IGNORE INTO renames", self.renames).await?;
         insert(connection, "INSERT OR IGNORE INTO links", self.links).await?;
-        insert(connection, "INSERT INTO words (rowid, heading, body)", self.words).await
+        self.words.insert(connection).await
     }
 }
 
@@ -124,7 +124,7 @@ pub async fn extend(connection: &mut SqliteConnection, fresh: Vec<Fresh>) -> Res
         }
         if let Entry::Record(record) = entry {
             rows.add_record(seq, project, &record);
-            rows.words.push(words.unwrap_or_else(|| Words::of(project, &record)).row(seq));
+            rows.words.add(seq, words.unwrap_or_else(|| Words::of(project, &record)));
             // Its revisions may have arrived before it.
             touched.insert(record.id);
         }
@@ -176,7 +176,7 @@ async fn refresh(
         ));
         if known.revisions.iter().any(|(_, revision)| revision.action == Action::Amend) {
             sql!("DELETE FROM words WHERE rowid = ?", known.seq).run(connection).await?;
-            rows.words.push(Words::of(project, &known.record).row(known.seq));
+            rows.words.reword(known.seq, Words::of(project, &known.record));
         }
     }
     rows.insert(connection).await?;

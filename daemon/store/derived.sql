@@ -53,6 +53,7 @@ CREATE TABLE mentions (
     PRIMARY KEY (project, entity, weight, seq)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX mentions_closed ON mentions (project, lower(entity)) WHERE weight = 2;
+CREATE INDEX mentions_by_seq ON mentions (seq) WHERE weight > 0;
 
 -- Each rename, under its old and its new name.
 DROP TABLE IF EXISTS renames;
@@ -77,5 +78,37 @@ CREATE TABLE links (
 -- reads another project's postings.
 DROP TABLE IF EXISTS words;
 CREATE VIRTUAL TABLE words USING fts5 (
-    heading, body, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '+#'"
+    tokens, content = '', contentless_delete = 1, detail = none, tokenize = "ascii tokenchars '+#'"
 );
+
+-- What BM25 needs to know of each project. FTS5 counts all of them together.
+DROP TABLE IF EXISTS word_totals;
+CREATE TABLE word_totals (
+    project INTEGER PRIMARY KEY,
+    records INTEGER NOT NULL,
+    terms   INTEGER NOT NULL,
+    last    INTEGER NOT NULL -- the newest record's `seq`
+) STRICT;
+
+-- Each ending of each word in an entity's name, so that a range finds the words that contain a term.
+DROP TABLE IF EXISTS name_tails;
+CREATE TABLE name_tails (
+    project INTEGER NOT NULL,
+    tail    TEXT NOT NULL,
+    word    TEXT NOT NULL,
+    PRIMARY KEY (project, tail, word)
+) STRICT, WITHOUT ROWID;
+
+-- These two outlive a rebuild: vectors are slow to make, and `model` names all that they depend on.
+CREATE TABLE IF NOT EXISTS vectors (
+    seq     INTEGER PRIMARY KEY,
+    project INTEGER NOT NULL,
+    model   TEXT NOT NULL,
+    vector  BLOB NOT NULL
+) STRICT;
+
+-- One row: how far along the log the vectors are. Without it, they are all made again.
+CREATE TABLE IF NOT EXISTS embedded (
+    model   TEXT NOT NULL,
+    through INTEGER NOT NULL
+) STRICT;

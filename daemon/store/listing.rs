@@ -116,7 +116,7 @@ impl Reader<'_> {
     }
 
     /// `FROM … WHERE …` for the records `r` that may pass `filter`.
-    fn narrowed(&self, filter: &Filter) -> Sql {
+    pub(super) fn narrowed(&self, filter: &Filter) -> Sql {
         let from = match self.candidates(filter) {
             Some(seqs) => sql!("FROM (").then(seqs).then(sql!(") c CROSS JOIN records r ON r.seq = c.seq WHERE 1")),
             None => sql!("FROM records r WHERE r.project IN (?, 0)", self.project),

@@ -12,8 +12,10 @@ mod load;
 mod pool;
 mod reader;
 mod renamed;
+mod scope;
 mod sql;
 mod standing;
+mod vectors;
 mod words;
 mod writer;
 
@@ -27,6 +29,9 @@ pub use checkouts::{Binding, Project};
 pub use file::StoreFile;
 pub use listing::Changeset;
 pub use reader::Reader;
+pub use scope::Scope;
+pub use vectors::{Choice, Embedded};
+pub use words::{Field, Lexicon, Totals};
 pub use writer::{Pending, Written};
 
 use crate::fault::{Fault, Result};

@@ -39,6 +39,10 @@ pub(super) fn families(aliases: &[Alias]) -> Value {
 }
 
 impl Reader<'_> {
+    pub fn project(&self) -> ProjectKey {
+        self.project
+    }
+
     async fn load(&self, seed: Sql) -> Result<Excerpt> {
         load::excerpt(&mut *self.pool.lease().await?, seed, self.as_of).await
     }

@@ -1,60 +1,179 @@
-//! The full-text index.
+//! The full-text index. It only says which records have a term; `recall` ranks them.
 
-use std::fmt::Write;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 
-use super::sql::{Value, sql};
-use super::{ProjectKey, Reader};
+use sqlx::SqliteConnection;
+
+use super::sql::{Value, insert, json, sql};
+use super::{ProjectKey, Reader, Scope};
 use crate::fault::Result;
-use crate::memory::{Filter, Record};
+use crate::memory::Record;
 use crate::recall::terms;
 
-/// A record's row in `words`.
+/// How many words of entity names one term may stand for.
+const MAX_HOSTS: usize = 8;
+
+/// Where in a record a term is looked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    Any,
+    Heading,
+}
+
+impl Field {
+    fn prefix(self, project: ProjectKey) -> String {
+        format!("{}{}", project.0, if self == Field::Any { 'x' } else { 'h' })
+    }
+}
+
+/// What a record adds to the index.
 pub struct Words {
-    heading: String,
-    body: String,
+    project: ProjectKey,
+    tokens: String,
+    length: usize,
+    /// The terms of its entities' names.
+    names: Vec<String>,
 }
 
 impl Words {
     pub fn of(project: ProjectKey, record: &Record) -> Words {
-        let prefix = prefix(project);
-        let column = |texts: &mut dyn Iterator<Item = &str>| {
-            let mut column = String::new();
-            for text in texts {
-                terms::each(text, |term| column.extend([prefix.as_str(), term, " "]));
-            }
-            column
+        let (any, heading) = (Field::Any.prefix(project), Field::Heading.prefix(project));
+        let (mut tokens, mut length, mut names) = (String::new(), 0, Vec::new());
+        let mut add = |text: &str, prefixes: &[&str]| {
+            terms::each(text, |term| prefixes.iter().for_each(|prefix| tokens.extend([prefix, term, " "])))
         };
-        Words { heading: column(&mut terms::heading(record)), body: column(&mut terms::body(record)) }
-    }
-
-    pub fn row(self, seq: u64) -> [Value; 3] {
-        [seq.into(), self.heading.into(), self.body.into()]
+        length += terms::heading(record).map(|text| add(text, &[&any, &heading])).sum::<usize>();
+        length += terms::body(record).map(|text| add(text, &[&any])).sum::<usize>();
+        record.diff.as_deref().map(|diff| add(diff, &[&any]));
+        for name in terms::names(record) {
+            terms::parts(name, |part| names.push(part.to_owned()));
+        }
+        Words { project, tokens, length, names }
     }
 }
 
-fn prefix(project: ProjectKey) -> String {
-    format!("{}x", project.0)
+/// Rows for the index's tables, gathered so that few statements write them.
+#[derive(Default)]
+pub struct WordRows {
+    words: Vec<[Value; 2]>,
+    names: BTreeSet<(i64, String)>,
+    totals: BTreeMap<i64, Totals>,
+}
+
+impl WordRows {
+    pub fn add(&mut self, seq: u64, mut words: Words) {
+        let totals = self.totals.entry(words.project.0).or_default();
+        totals.records += 1;
+        totals.last = seq;
+        totals.terms += words.length as u64;
+        self.names.extend(words.names.drain(..).map(|name| (words.project.0, name)));
+        self.reword(seq, words);
+    }
+
+    /// For a record that is counted already, and whose old row is deleted.
+    pub fn reword(&mut self, seq: u64, words: Words) {
+        self.words.push([seq.into(), words.tokens.into()]);
+    }
+
+    pub async fn insert(self, connection: &mut SqliteConnection) -> Result<()> {
+        insert(connection, "INSERT INTO words (rowid, tokens)", self.words).await?;
+        let tails = self.names.iter().flat_map(|(project, name)| {
+            terms::tails(name).map(|tail| [(*project).into(), tail.into(), name.as_str().into()])
+        });
+        insert(connection, "INSERT OR IGNORE INTO name_tails", tails.collect()).await?;
+        for (project, Totals { records, terms, last }) in self.totals {
+            let add = "INSERT INTO word_totals VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
+                       SET records = records + excluded.records, terms = terms + excluded.terms, last = excluded.last";
+            sql!(add, project, records, terms, last).run(connection).await?;
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Totals {
+    pub records: u64,
+    pub terms: u64,
+    /// The `seq` of the newest record.
+    pub last: u64,
+}
+
+/// The part of the index that one project sees.
+pub struct Lexicon<'a> {
+    reader: &'a Reader<'a>,
+    /// The project and the global one, where they have records.
+    projects: Vec<ProjectKey>,
+    pub totals: Totals,
 }
 
 impl Reader<'_> {
-    /// The records with any of `terms`, best first by BM25, each with its score.
-    pub async fn matches(&self, terms: &[String], filter: &Filter, limit: usize) -> Result<Vec<(u64, f64)>> {
-        let mut query = String::new();
-        for project in [self.project, ProjectKey::GLOBAL].into_iter().filter(|&project| project != ProjectKey::NONE) {
-            for term in terms {
-                // A term has no quote in it, so nothing that a user types is FTS5 syntax.
-                write!(query, "{}\"{}{term}\"", if query.is_empty() { "" } else { " OR " }, prefix(project)).ok();
-            }
-        }
-        if query.is_empty() {
-            return Ok(Vec::new());
-        }
+    pub async fn lexicon(&self) -> Result<Lexicon<'_>> {
+        let select =
+            sql!("SELECT project, records, terms, last FROM word_totals WHERE project IN (?, 0)", self.project);
+        let rows: Vec<(i64, u64, u64, u64)> = self.pool.fetch(select).await?;
+        let totals = rows.iter().fold(Totals::default(), |sum, &(_, records, terms, last)| Totals {
+            records: sum.records + records,
+            terms: sum.terms + terms,
+            last: sum.last.max(last),
+        });
+        Ok(Lexicon { reader: self, projects: rows.iter().map(|row| ProjectKey(row.0)).collect(), totals })
+    }
+}
+
+impl Lexicon<'_> {
+    /// An FTS5 query for any of `terms`. A term has no quote in it, so nothing that a user types is syntax.
+    fn any(&self, field: Field, terms: &[impl Display]) -> String {
+        let prefixes = self.projects.iter().map(|&project| field.prefix(project));
+        let tokens = prefixes.flat_map(|prefix| terms.iter().map(move |term| format!("\"{prefix}{term}\"")));
+        format!("({})", tokens.collect::<Vec<_>>().join(" OR "))
+    }
+
+    /// Pairs of one of `terms` and a longer word, from an entity's name, that has it inside.
+    pub async fn hosts(&self, terms: &[&str]) -> Result<Vec<(String, String)>> {
         let select = sql!(
-            "SELECT r.seq, -bm25(words, 2.0, 1.0) AS score FROM words CROSS JOIN records r ON r.seq = words.rowid
-             WHERE words MATCH ?",
-            query
+            "SELECT j.value, h.value FROM json_each(?) j, json_each((SELECT json_group_array(word) FROM (
+                 SELECT DISTINCT word FROM name_tails
+                 WHERE project IN (?, 0) AND tail >= j.value AND tail < j.value || char(0x10ffff) AND word != j.value
+                 LIMIT ?))) h",
+            json(&terms),
+            self.reader.project,
+            MAX_HOSTS
         );
-        let ranked = sql!("ORDER BY score DESC, r.at DESC LIMIT ?", limit);
-        self.pool.fetch(select.then(self.about(filter)).then(self.conditions(filter)).then(ranked)).await
+        self.reader.pool.fetch(select).await
+    }
+
+    /// For each list of terms, the oldest `limit` records that have one of them in the field. FTS5 finds the oldest
+    /// in half the time of the newest.
+    pub async fn postings(
+        &self,
+        lists: impl Iterator<Item = (Field, &[String])>,
+        limit: usize,
+    ) -> Result<Vec<Vec<u64>>> {
+        let queries: Vec<String> = lists.map(|(field, terms)| self.any(field, terms)).collect();
+        if queries.is_empty() || self.projects.is_empty() {
+            return Ok(vec![Vec::new(); queries.len()]);
+        }
+        // As text, since a row takes longer to cross from SQLite's thread than to find.
+        let select = sql!(
+            "SELECT (SELECT coalesce(group_concat(rowid), '') FROM (
+                 SELECT rowid FROM words WHERE words MATCH j.value ORDER BY rowid LIMIT ?))
+             FROM json_each(?) j",
+            limit,
+            json(&queries)
+        );
+        let rows: Vec<(String,)> = self.reader.pool.fetch(select).await?;
+        Ok(rows.iter().map(|row| row.0.split(',').filter_map(|seq| seq.parse().ok()).collect()).collect())
+    }
+
+    /// The newest records in `scope` that have all of `terms`, or any.
+    pub async fn having(&self, terms: &[&str], all: bool, scope: Scope<'_>, limit: usize) -> Result<Vec<u64>> {
+        let each: Vec<String> = terms.iter().map(|term| self.any(Field::Any, &[term])).collect();
+        let select = sql!(
+            "SELECT r.seq FROM words CROSS JOIN records r ON r.seq = words.rowid WHERE words MATCH ?",
+            each.join(if all { " AND " } else { " OR " })
+        );
+        let select = select.then(self.reader.within(scope)).then(sql!("ORDER BY words.rowid DESC LIMIT ?", limit));
+        Ok(self.reader.pool.fetch::<(u64,)>(select).await?.into_iter().map(|row| row.0).collect())
     }
 }

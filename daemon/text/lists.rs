@@ -28,7 +28,21 @@ impl Voice {
         if hits.is_empty() {
             return self.nothing("No record matches.");
         }
-        self.page(hits.iter().map(|hit| self.line(&hit.known)))
+        self.page(hits.iter().map(|hit| {
+            let line = self.line(&hit.known);
+            match hit.passage.as_ref().map(|passage| brief(passage, 300)).filter(|passage| !line.contains(passage)) {
+                Some(passage) => format!("{line}    {} {passage}\n", self.paint(DIM, "…")),
+                None => line,
+            }
+        }))
+    }
+
+    /// Adds why a search may have missed something. A terminal gets that on stderr.
+    pub fn noting(self, text: String, notice: Option<&str>) -> String {
+        match notice.filter(|_| self == Voice::Agent) {
+            Some(notice) => format!("{text}\n{}", brief(notice, 200)),
+            None => text,
+        }
     }
 
     pub fn changesets(self, changesets: &[Changeset]) -> String {

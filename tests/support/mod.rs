@@ -3,6 +3,7 @@
 
 mod agent;
 mod mcp;
+pub mod recall;
 
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, Write};

@@ -46,6 +46,7 @@ mod export;
 mod history;
 mod hook;
 mod import;
+mod index;
 mod init;
 mod log;
 mod prior_attempts;
@@ -86,6 +87,7 @@ commands! {
     Stats => stats,
     Import => import,
     Export => export,
+    Index => index,
     Status => status,
     Init => init,
     Project => project,

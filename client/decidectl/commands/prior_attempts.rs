@@ -3,6 +3,7 @@ use decide::{message, v1};
 
 use crate::args::Filters;
 use crate::context::Context;
+use crate::output;
 
 /// Ask whether something was tried or rejected before
 #[derive(clap::Args)]
@@ -33,5 +34,6 @@ pub async fn run(Args { entity, description, all, window, limit, filters }: Args
     let found = context
         .call(message!(v1::PriorAttemptsRequest { caller, entity, description, all, window, filter, limit }))
         .await?;
+    found.notice.as_deref().inspect(|notice| output::note(notice));
     context.print_list(&found.attempts, &found.text, "No rejected or reverted attempt is recorded for that.")
 }

@@ -3,8 +3,9 @@ use decide::{message, v1};
 
 use crate::args::Filters;
 use crate::context::Context;
+use crate::output;
 
-/// Find records by plain words, best first
+/// Find records by their words and, after `index`, by their meaning, best first
 #[derive(clap::Args)]
 pub struct Args {
     /// Words or a whole sentence; nothing in it is syntax
@@ -24,5 +25,6 @@ pub async fn run(Args { query, more, limit, filters }: Args, context: &Context) 
     let query = Some([vec![query], more].concat().join(" "));
     let request = message!(v1::SearchRequest { caller: context.caller()?, query, filter: Some(filters.into()), limit });
     let found = context.call(request).await?;
+    found.notice.as_deref().inspect(|notice| output::note(notice));
     context.print_list(&found.hits, &found.text, "No record matches.")
 }

@@ -87,5 +87,8 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
         &tame(text),
     )?;
     errors.iter().for_each(|error| output::error(error));
+    if errors.is_empty() && !(args.uninstall || args.dry_run || context.json()) {
+        super::index::offer(!args.yes, context).await?;
+    }
     if errors.is_empty() { Ok(()) } else { Err(Exit::Quietly(1).into()) }
 }

@@ -1,0 +1,125 @@
+//! How often the right record comes up, how often a wrong one does, and how fast.
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::corpus::{Large, entity, real};
+use crate::measure::Report;
+use crate::support::Project;
+use crate::support::recall::{UNRELATED, after_logs, shop};
+
+fn text<'a>(line: &'a Value, field: &str) -> &'a str {
+    line[field].as_str().unwrap()
+}
+
+/// The percentage of `cases` that pass.
+fn rate<T>(cases: impl IntoIterator<Item = T>, passes: impl FnMut(T) -> bool) -> f64 {
+    let outcomes: Vec<bool> = cases.into_iter().map(passes).collect();
+    100.0 * outcomes.iter().filter(|&&passed| passed).count() as f64 / outcomes.len() as f64
+}
+
+/// The rejected ideas of Python's proposals, with queries in their own words and in others.
+pub fn quality(_: &Large, report: &mut Report) {
+    let project = Project::new();
+    let record = |line: &Value| {
+        let kind = if line["verdict"] == "reject" { "reject" } else { "decision" };
+        json!({ "id": line["id"], "type": kind, "entity": line["entity"], "title": line["title"], "reasoning": line["reasoning"] })
+    };
+    project.import(&real("records.jsonl").iter().map(record).collect::<Vec<_>>());
+    let queries = real("queries.jsonl");
+    let of_kind = |kind: &'static str| queries.iter().filter(move |query| query["kind"] == kind);
+    let names = |shown: &str, query: &Value| {
+        query["expect"].as_array().unwrap().iter().any(|id| shown.contains(&format!("[{}]", id.as_str().unwrap())))
+    };
+    let search = |query: &str| project.ctl(&["search", "-n", "5", query]).ok();
+    let hook = |query: &str| project.prompt(query);
+    let hook_after_logs = |query: &str| project.prompt(&after_logs(query));
+
+    println!("| {:40} | near        | far         | false alarms |\n|---|---|---|---|", "");
+    let mut row = |what: &str, ask: &dyn Fn(&str) -> String, floors: Option<[f64; 2]>, is_unasked: bool| {
+        let mut cell = |measured: f64, sign: char, target: Option<f64>| {
+            let is_met = target.is_none_or(|target| if sign == '≥' { measured >= target } else { measured <= target });
+            report.misses += usize::from(!is_met);
+            let target = target.map(|target| format!(" ({sign} {target})")).unwrap_or_default();
+            format!("{measured:.0}%{target}{}", if is_met { "" } else { " MISSED" })
+        };
+        let [near, far] = [("near", 0), ("far", 1)].map(|(kind, place)| {
+            let found = rate(of_kind(kind), |query| names(&ask(text(query, "query")), query));
+            cell(found, '≥', floors.map(|floors| floors[place]))
+        });
+        let alarms = is_unasked.then(|| {
+            cell(rate(of_kind("none"), |query| !ask(text(query, "query")).is_empty()), '≤', floors.map(|_| 5.0))
+        });
+        println!("| {what:40} | {near:11} | {far:11} | {:12} |", alarms.unwrap_or_default());
+    };
+    row("search, recall@5, words only", &search, Some([95.0, 33.0]), false);
+    row("prompt hook, words only", &hook, None, true);
+    project.index("english");
+    row("search, recall@5, with the model", &search, Some([95.0, 65.0]), false);
+    row("prompt hook, with the model", &hook, Some([90.0, 25.0]), true);
+    row("the same, after 20 kB of pasted logs", &hook_after_logs, None, true);
+
+    println!("\nThe prompt hook on an invented shop, which is among what the constants were chosen on:\n");
+    for count in [20, 50] {
+        let project = Project::new();
+        project.import(&shop().into_iter().take(count).map(|case| case.record).collect::<Vec<_>>());
+        shop_row(&project, count, &format!("{count} records, words only"));
+        project.index("english");
+        shop_row(&project, count, &format!("{count} records, with the model"));
+    }
+}
+
+fn shop_row(project: &Project, count: usize, what: &str) {
+    let cases = &shop()[..count];
+    let near = rate(cases, |case| project.prompt(case.near).contains(case.entity));
+    let far = rate(cases, |case| project.prompt(case.far).contains(case.entity));
+    let alarms = rate(UNRELATED.lines(), |prompt| !project.prompt(prompt).is_empty());
+    println!("{what:44} near {near:3.0}%, far {far:3.0}%, false alarms {alarms:3.0}%");
+}
+
+pub fn speed(large: &Large, report: &mut Report) {
+    let (records, queries) = (real("records.jsonl"), real("queries.jsonl"));
+    let sentence = |round: usize| text(&queries[round % queries.len()], "query");
+    let mut mcp = large.project().mcp("bench");
+    let near = queries.iter().filter(|query| query["kind"] == "near");
+    let found = rate(near, |query| {
+        let target = records.iter().find(|record| record["id"] == query["expect"][0]).unwrap();
+        let opening: Vec<&str> = text(target, "title").split_whitespace().take(8).collect();
+        mcp.call("search", json!({ "query": query["query"] })).contains(&opening.join(" "))
+    });
+    report.line("near queries whose target's text is found", &format!("{found:.0}%"), "≥ 80%", found >= 80.0);
+    report.within("sentence search on words, through the shim", Duration::from_millis(5), |round| {
+        assert!(mcp.call("search", json!({ "query": sentence(round) })).contains("table_"));
+    });
+
+    let project = embedded(large.records());
+    report.within("prompt hook with the model, whole process", Duration::from_millis(15), |round| {
+        project.prompt(sentence(round));
+    });
+    let long: Vec<String> = (0..queries.len()).map(|round| after_logs(sentence(round))).collect();
+    report.within("the same, after 20 kB of pasted logs", Duration::from_millis(15), |round| {
+        project.prompt(&long[round % long.len()]);
+    });
+    shop_row(&project, 50, "the shop among those records");
+}
+
+/// The shop, and then many records of real text. Most of the text is in the diff, which is searched but not
+/// embedded: embedding all of it would take five times as long, and make a query no slower.
+fn embedded(count: usize) -> Project {
+    let project = Project::new();
+    project.import(&shop().into_iter().map(|case| case.record).collect::<Vec<_>>());
+    let texts = ["records.jsonl", "more-peps.jsonl", "keps.jsonl"].map(real).concat();
+    let record = |place: usize| {
+        let whole = text(&texts[place % texts.len()], "reasoning");
+        let words: Vec<&str> = whole.split_whitespace().collect();
+        let opening = words.iter().cycle().skip(place / texts.len() * 2).take(10).copied().collect::<Vec<_>>();
+        let kind = ["decision", "reject", "warning", "discovery"][place % 4];
+        json!({ "type": kind, "entity": entity(place / 5), "reasoning": opening.join(" "), "diff": whole })
+    };
+    project.import(&(0..count).map(record).collect::<Vec<_>>());
+    let started = Instant::now();
+    assert_eq!(project.index("english")["embedded"], count + shop().len());
+    println!("Embedded {count} short records in {:.0?}.", started.elapsed());
+    project
+}

@@ -1,0 +1,35 @@
+//! What a text means, as a direction.
+
+/// One signed byte a dimension. Only its direction counts, so it keeps no scale.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Vector(Vec<u8>);
+
+impl Vector {
+    pub fn rounding(numbers: &[f32]) -> Vector {
+        let largest = numbers.iter().fold(f32::EPSILON, |largest, number| largest.max(number.abs()));
+        Vector(numbers.iter().map(|number| (number / largest * 127.0).round() as i8 as u8).collect())
+    }
+
+    pub fn from_bytes(bytes: Vec<u8>) -> Vector {
+        Vector(bytes)
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub fn numbers(&self) -> impl Iterator<Item = i32> {
+        self.0.iter().map(|&byte| i32::from(byte as i8))
+    }
+
+    pub fn cosine(&self, other: &Vector) -> f64 {
+        let dot = |a: &Vector, b: &Vector| f64::from(a.numbers().zip(b.numbers()).map(|(a, b)| a * b).sum::<i32>());
+        dot(self, other) / (dot(self, self) * dot(other, other)).sqrt().max(1.0)
+    }
+
+    /// A bit for each dimension, set where it is positive.
+    pub fn signs(&self) -> impl Iterator<Item = u64> {
+        let bits = |chunk: &[u8]| chunk.iter().rev().fold(0, |bits, &byte| bits << 1 | u64::from(byte as i8 > 0));
+        self.0.chunks(64).map(bits)
+    }
+}

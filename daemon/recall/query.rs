@@ -1,0 +1,115 @@
+//! One query: candidates by words and by meaning, scored on both and ranked together.
+
+use std::sync::Arc;
+
+use super::confidence::{BY_MEANING, BY_WORDS};
+use super::sense::Sense;
+use super::sieve::Sieve;
+use super::words::Words;
+use super::{Hit, Match, RETIRED, passage};
+use crate::fault::Result;
+use crate::meaning::Index;
+use crate::memory::Known;
+use crate::store::{Reader, Scope};
+
+const MAX_QUERY_BYTES: usize = 16 * 1024;
+
+/// How many candidates each side gives beyond those asked for, and at least. They are also the runners-up.
+const SPARE: usize = 8;
+const MIN_CANDIDATES: usize = 24;
+
+/// What words add to meaning. They settle names and numbers, which a model blurs.
+const WORDS_WEIGHT: f64 = 0.35;
+
+pub struct Query<'a> {
+    reader: &'a Reader<'a>,
+    words: Words<'a>,
+    sense: Option<Sense<'a>>,
+}
+
+struct Scored {
+    known: Arc<Known>,
+    words: f64,
+    /// `None` without a model, and until the record is embedded.
+    likeness: Option<f64>,
+}
+
+impl Scored {
+    fn with_meaning(&self) -> f64 {
+        self.likeness.unwrap_or(self.words) + WORDS_WEIGHT * self.words
+    }
+}
+
+impl<'a> Query<'a> {
+    pub async fn new(reader: &'a Reader<'a>, index: Option<&'a Index>, text: &str) -> Result<Query<'a>> {
+        let text = &text[..text.floor_char_boundary(MAX_QUERY_BYTES)];
+        let sense = async {
+            let index = index.filter(|_| text.contains(char::is_alphanumeric))?;
+            let vector = index.embed(text).await.inspect_err(|fault| tracing::warn!("cannot embed a query: {fault}"));
+            Some(Sense::new(reader, index, vector.ok()?))
+        };
+        let (sense, words) = tokio::join!(sense, async { Words::look_up(reader.lexicon().await?, text).await });
+        Ok(Query { reader, words: words?, sense })
+    }
+
+    /// Up to `limit` records, best first.
+    pub async fn hits(&mut self, scope: Scope<'_>, limit: usize) -> Result<Vec<Hit>> {
+        let wanted = MIN_CANDIDATES.max(limit + SPARE);
+        let scored = self.scored(scope, wanted).await?;
+        let (terms, scores) = (self.words.count(), |score: fn(&Scored) -> f64| {
+            scored.iter().map(move |scored| (&scored.known.record.entity, score(scored)))
+        });
+        let words_bar = BY_WORDS.bar(scores(|scored| scored.words), Vec::new(), terms);
+        let meaning_bar =
+            self.sense.as_ref().map(|sense| BY_MEANING.bar(scores(Scored::with_meaning), sense.triteness(), terms));
+
+        let is_related = |scored: &Scored| scored.words > 0.0 || scored.likeness > Some(0.0);
+        let hit = |scored: Scored| {
+            let score = if meaning_bar.is_some() {
+                scored.with_meaning().max(WORDS_WEIGHT * scored.words)
+            } else {
+                scored.words
+            };
+            let by_meaning = scored.likeness.is_some_and(|likeness| likeness > 2.0 * scored.words);
+            Hit {
+                score: if scored.known.status.stands() { score } else { score * RETIRED },
+                how: Some(if by_meaning { Match::Meaning } else { Match::Words }),
+                confident: match meaning_bar.filter(|_| scored.likeness.is_some()) {
+                    Some(bar) => scored.with_meaning() >= bar,
+                    None => scored.words >= words_bar,
+                },
+                passage: None,
+                known: scored.known,
+            }
+        };
+        let mut hits: Vec<Hit> = scored.into_iter().filter(is_related).map(hit).collect();
+        hits.sort_by(Hit::best_first);
+        hits.truncate(limit);
+        Ok(hits)
+    }
+
+    async fn scored(&mut self, scope: Scope<'_>, wanted: usize) -> Result<Vec<Scored>> {
+        let mut sieve = Sieve::new(self.reader, scope);
+        let mut seqs = self.words.candidates(&mut sieve, wanted).await?;
+        if let Some(sense) = &mut self.sense {
+            seqs.extend(sense.candidates(&mut sieve, wanted).await?);
+            sense.compare(&seqs).await?;
+        }
+        seqs.sort_unstable();
+        seqs.dedup();
+        let mut records = self.reader.excerpt(&seqs).await?.pick(&seqs);
+        if let Scope::Records(filter) = scope {
+            records.retain(|known| filter.admits(known));
+        }
+        let score = |known: Arc<Known>| Scored {
+            words: self.words.score(&known.record),
+            likeness: self.sense.as_ref().and_then(|sense| sense.likeness(known.seq)),
+            known,
+        };
+        Ok(records.into_iter().map(score).collect())
+    }
+
+    pub fn passage(&self, known: &Known) -> Option<String> {
+        passage::best(&known.record, &self.words)
+    }
+}

@@ -1,0 +1,215 @@
+//! Finding and scoring records by their words: BM25, with each project's own frequencies.
+
+use super::sieve::Sieve;
+use super::terms::{self, Matcher};
+use crate::fault::Result;
+use crate::memory::Record;
+use crate::store::{Field, Lexicon, Totals};
+
+const MAX_TERMS: usize = 64;
+
+/// BM25's usual `k1` and `b`.
+const SATURATION: f64 = 1.2;
+const LENGTH_PENALTY: f64 = 0.75;
+
+/// What an occurrence counts for, against one in the reasoning.
+const IN_HEADING: f64 = 2.0;
+const IN_PASSING: f64 = 0.5;
+
+/// A smaller project would make each of its words look common.
+const MIN_RECORDS: u64 = 20;
+
+/// How many of a term's records are read to tell how common it is.
+const SAMPLE: usize = 500;
+
+/// How many postings a query reads beyond the samples: this many, or this share of the project's size.
+const BUDGET: usize = 5000;
+const BUDGET_SHARE: usize = 20;
+
+/// How many of the rarest terms are looked up in headings too. Each look-up costs as much as 500 postings.
+const HEADED_TERMS: usize = 3;
+
+/// A scope of so few records is scored whole.
+const FEW: usize = 200;
+
+struct Term {
+    /// The term, and then the words of entity names that contain it.
+    forms: Vec<String>,
+    /// Its inverse document frequency.
+    weight: f64,
+    /// The records that have it, unless it is too common to read them all.
+    anywhere: Option<Vec<u64>>,
+    /// The records that have any of its forms in their heading, where those were read.
+    in_heading: Vec<u64>,
+}
+
+/// A query's terms, and what the index says of them.
+pub struct Words<'a> {
+    lexicon: Lexicon<'a>,
+    matcher: Matcher,
+    terms: Vec<Term>,
+}
+
+impl<'a> Words<'a> {
+    pub async fn look_up(lexicon: Lexicon<'a>, text: &str) -> Result<Words<'a>> {
+        let wanted = terms::of_query(text, MAX_TERMS);
+        // In a sentence, a word of three letters is inside too many others: `use`, `house`, `because`.
+        let shortest = if wanted.len() > 2 { terms::MIN_TAIL + 1 } else { terms::MIN_TAIL };
+        let parts: Vec<&str> =
+            wanted.iter().map(String::as_str).filter(|term| term.chars().count() >= shortest).collect();
+        let hosts = lexicon.hosts(&parts).await?;
+        let term = |term: &String| {
+            let hosts = hosts.iter().filter(|(part, _)| part == term).map(|(_, host)| host);
+            Term {
+                forms: [term].into_iter().chain(hosts).cloned().collect(),
+                weight: 0.0,
+                anywhere: None,
+                in_heading: Vec::new(),
+            }
+        };
+        let terms = wanted.iter().map(term).collect();
+        let mut words = Words { lexicon, matcher: Matcher::new(wanted), terms };
+        words.read_postings().await?;
+        Ok(words)
+    }
+
+    /// Samples each term, and then reads the rarest in full. The common ones say little, and cost the most.
+    async fn read_postings(&mut self) -> Result<()> {
+        let totals = self.lexicon.totals;
+        let list = |term: usize, field| {
+            let forms = &self.terms[term].forms;
+            (field, if field == Field::Any { &forms[..1] } else { &forms[..] })
+        };
+        let mut order: Vec<usize> = (0..self.terms.len()).collect();
+        let samples = self.lexicon.postings(order.iter().map(|&term| list(term, Field::Any)), SAMPLE).await?;
+        let counts: Vec<usize> = samples.iter().map(|sample| extrapolate(sample, totals)).collect();
+        order.sort_by_key(|&term| counts[term]);
+
+        let (budget, mut spent) = (BUDGET.max(totals.records as usize / BUDGET_SHARE), 0);
+        let is_affordable = |&term: &usize| {
+            spent += counts[term];
+            spent <= budget
+        };
+        let unread = order.iter().copied().filter(|&term| samples[term].len() == SAMPLE).take_while(is_affordable);
+        let mut more: Vec<(usize, Field)> = unread.map(|term| (term, Field::Any)).collect();
+        let rarest: Vec<_> = order.iter().filter(|&&term| counts[term] > 0).take(HEADED_TERMS).collect();
+        let headed = order.iter().filter(|term| rarest.contains(term) || self.terms[**term].forms.len() > 1);
+        let headed: Vec<usize> =
+            headed.copied().filter(|&term| counts[term] <= budget || order.len() <= HEADED_TERMS).collect();
+        more.extend(headed.into_iter().map(|term| (term, Field::Heading)));
+        let read = self.lexicon.postings(more.iter().map(|&(term, field)| list(term, field)), budget).await?;
+
+        for (term, sample) in self.terms.iter_mut().zip(samples) {
+            term.anywhere = Some(sample).filter(|sample| sample.len() < SAMPLE);
+        }
+        for ((term, field), seqs) in more.into_iter().zip(read).filter(|(_, seqs)| seqs.len() < budget) {
+            match field {
+                Field::Any => self.terms[term].anywhere = Some(seqs),
+                Field::Heading => self.terms[term].in_heading = seqs,
+            }
+        }
+        let records = totals.records.max(MIN_RECORDS) as f64;
+        for (term, estimate) in self.terms.iter_mut().zip(counts) {
+            let count = match &term.anywhere {
+                // A term that is only ever inside other words is as common as they are.
+                Some(seqs) if seqs.is_empty() => term.in_heading.len() as f64,
+                Some(seqs) => seqs.len() as f64,
+                // Between what is known and what is guessed, since the sample may be a burst on one subject.
+                None => (SAMPLE as f64 * estimate as f64).sqrt(),
+            };
+            term.weight = ((records + 1.0) / (count.min(records) + 0.5)).ln();
+        }
+        Ok(())
+    }
+
+    pub fn count(&self) -> usize {
+        self.terms.len()
+    }
+
+    /// About `wanted` records that are likely to score best.
+    pub async fn candidates(&self, sieve: &mut Sieve<'_>, wanted: usize) -> Result<Vec<u64>> {
+        let mut gains: Vec<(u64, f64)> = Vec::new();
+        for term in &self.terms {
+            let (once, headed) = (saturate(1.0) * term.weight, saturate(IN_HEADING + 1.0) * term.weight);
+            gains.extend(term.anywhere.iter().flatten().map(|&seq| (seq, once)));
+            let extra = if term.anywhere.is_some() { headed - once } else { headed };
+            gains.extend(term.in_heading.iter().map(|&seq| (seq, extra)));
+        }
+        // The stable sort merges runs that are in order already.
+        gains.sort_by_key(|&(seq, _)| seq);
+        let rough = gains.chunk_by(|a, b| a.0 == b.0).map(|own| (own[0].0, own.iter().map(|gain| gain.1).sum()));
+        let mut found = sieve.best(rough.collect(), wanted).await?;
+
+        // The common terms count after all when the rare ones leave room, or when there are no rare ones.
+        let mut common: Vec<&Term> = self.terms.iter().filter(|term| term.anywhere.is_none()).collect();
+        let has_rare = self.terms.iter().any(|term| term.anywhere.as_ref().is_some_and(|seqs| !seqs.is_empty()));
+        if common.is_empty() || (has_rare && found.len() == wanted) {
+            return Ok(found);
+        }
+        if let Some(members) = sieve.narrow().await?.filter(|members| members.len() <= FEW) {
+            return Ok(members.to_vec());
+        }
+        common.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        let (mut terms, before): (Vec<&str>, _) =
+            (common.iter().map(|term| term.forms[0].as_str()).collect(), found.len());
+        // Those with all of them, then with the rarer half, and so on.
+        while !terms.is_empty() && found.len() < before + wanted {
+            found.extend(self.lexicon.having(&terms, true, sieve.scope, wanted).await?);
+            terms.truncate(terms.len() / 2);
+        }
+        if found.len() < wanted && common.len() > 1 {
+            let terms: Vec<&str> = common.iter().map(|term| term.forms[0].as_str()).collect();
+            found.extend(self.lexicon.having(&terms, false, sieve.scope, wanted).await?);
+        }
+        Ok(found)
+    }
+
+    /// The record's BM25 score, as a share of the most that any record could score.
+    pub fn score(&self, record: &Record) -> f64 {
+        let mut counts = vec![0.0; self.terms.len()];
+        let mut tally = |text, worth| self.matcher.find(text, |term| counts[term] += worth);
+        let length = terms::heading(record).map(|text| tally(text, IN_HEADING)).sum::<usize>()
+            + terms::body(record).map(|text| tally(text, 1.0)).sum::<usize>();
+        // A diff repeats its names on every line, and its length says nothing about the reasoning's.
+        let mut in_passing = vec![false; self.terms.len()];
+        record.diff.as_deref().map(|diff| self.matcher.find(diff, |term| in_passing[term] = true));
+        for name in terms::names(record).filter(|_| self.terms.iter().any(|term| term.forms.len() > 1)) {
+            terms::parts(name, |part| {
+                let is_host = |term: &Term| term.forms[1..].iter().any(|host| host == part);
+                in_passing.iter_mut().zip(&self.terms).for_each(|(found, term)| *found |= is_host(term));
+            });
+        }
+
+        let totals = self.lexicon.totals;
+        let usual = (totals.terms as f64 / totals.records.max(1) as f64).max(1.0);
+        let stretch = 1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length as f64 / usual;
+        let shares = counts
+            .iter()
+            .zip(in_passing)
+            .map(|(count, passing)| saturate((count + IN_PASSING * f64::from(passing)) / stretch));
+        let score: f64 = shares.zip(&self.terms).map(|(share, term)| share * term.weight).sum();
+        score / self.terms.iter().map(|term| term.weight).sum::<f64>().max(f64::EPSILON)
+    }
+
+    /// The weight of the distinct terms that a piece of text has.
+    pub fn weight_in(&self, text: &str) -> f64 {
+        let mut weights = vec![0.0; self.terms.len()];
+        self.matcher.find(text, |term| weights[term] = self.terms[term].weight);
+        weights.iter().sum()
+    }
+}
+
+/// How many records have a term, if it stays as frequent as it is in its oldest ones.
+fn extrapolate(sample: &[u64], totals: Totals) -> usize {
+    match sample {
+        [first, .., last] if sample.len() == SAMPLE => {
+            let count = SAMPLE as u64 * (totals.last.max(*last) - first + 1) / (last - first + 1);
+            count.min(totals.records) as usize
+        }
+        _ => sample.len(),
+    }
+}
+
+fn saturate(count: f64) -> f64 {
+    count / (count + SATURATION)
+}

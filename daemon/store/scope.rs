@@ -1,0 +1,84 @@
+//! Which records a search may return. It can let in too many: the caller has the last word.
+
+use super::Reader;
+use super::sql::{Sql, json, sql};
+use crate::fault::Result;
+use crate::memory::{Effect, Filter, RecordType, Status};
+
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    Records(&'a Filter),
+    /// The parts of those attempts whose last word passes the filter. Unless `all`, the attempts have ended.
+    Attempts {
+        filter: &'a Filter,
+        all: bool,
+    },
+}
+
+impl Reader<'_> {
+    /// `AND …` for the records `r` in scope.
+    pub(super) fn within(&self, scope: Scope) -> Sql {
+        let (filter, all) = match scope {
+            Scope::Records(filter) => return self.about(filter).then(self.conditions(filter)),
+            Scope::Attempts { filter, all } => (filter, all),
+        };
+        // The inner `r` is the last word. A rejection ends no attempt, so it is found by its own words alone.
+        let last_word = sql!(
+            "AND EXISTS (SELECT 1 FROM mentions own INDEXED BY mentions_by_seq WHERE own.seq = r.seq AND own.weight > 0 AND (
+             EXISTS (SELECT 1 FROM mentions m CROSS JOIN records r ON r.seq = m.seq
+                     WHERE m.project IN (?, 0) AND m.entity = own.entity AND m.weight > ?
+                       AND (r.seq = own.seq OR r.type != 'reject')",
+            self.project,
+            !all
+        );
+        // What was renamed, or lies in something that was, may have ended under another name.
+        let renamed = sql!(
+            ") OR EXISTS (SELECT 1 FROM renames n WHERE n.project IN (?, 0)
+                          AND n.entity BETWEEN substr(own.entity, 1, 1) AND own.entity AND own.entity < n.entity || ';')))",
+            self.project
+        );
+        self.conditions(&Filter::default()).then(last_word).then(self.within(Scope::Records(filter))).then(renamed)
+    }
+
+    /// Those of `seqs` that are in scope, each with whether it stands today.
+    pub async fn admitted(&self, scope: Scope<'_>, seqs: &[u64]) -> Result<Vec<(u64, bool)>> {
+        let select = sql!(
+            "SELECT r.seq, r.status IN (?, ?) FROM json_each(?) j CROSS JOIN records r ON r.seq = j.value WHERE 1",
+            Status::Active.as_str(),
+            Status::Disputed.as_str(),
+            json(&seqs)
+        );
+        self.pool.fetch(select.then(self.within(scope))).await
+    }
+
+    /// Every record that may be in scope, ascending, unless there are `limit` or more.
+    pub async fn members(&self, scope: Scope<'_>, limit: usize) -> Result<Option<Vec<u64>>> {
+        let select = match scope {
+            Scope::Records(filter) => sql!("SELECT r.seq").then(self.narrowed(filter)),
+            Scope::Attempts { filter, all } => {
+                sql!("SELECT m.seq FROM (SELECT r.seq").then(self.narrowed(filter)).then(sql!(
+                    "AND r.type IN (SELECT value FROM json_each(?))) v
+                 CROSS JOIN mentions own INDEXED BY mentions_by_seq ON own.seq = v.seq AND own.weight > 0
+                 CROSS JOIN mentions m ON m.project IN (?, 0) AND m.entity = own.entity AND m.weight > 0
+                 UNION ALL
+                 SELECT m.seq FROM renames n CROSS JOIN mentions m
+                   ON m.project = n.project AND m.entity >= n.entity AND m.entity < n.entity || ';' AND m.weight > 0
+                 WHERE n.project IN (?, 0)",
+                    json(&Vec::from_iter(
+                        RecordType::ALL.iter().filter(|kind| kind.closes() || (all && kind.effect() != Effect::None))
+                    )),
+                    self.project,
+                    self.project
+                ))
+            }
+        };
+        let list = sql!("SELECT coalesce(group_concat(seq), '') FROM (").then(select).then(sql!("LIMIT ?)", limit));
+        let rows: Vec<(String,)> = self.pool.fetch(list).await?;
+        let mut seqs: Vec<u64> =
+            rows.iter().flat_map(|row| row.0.split(',')).filter_map(|seq| seq.parse().ok()).collect();
+        let is_all = seqs.len() < limit;
+        seqs.sort_unstable();
+        seqs.dedup();
+        Ok(is_all.then_some(seqs))
+    }
+}

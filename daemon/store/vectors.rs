@@ -1,0 +1,101 @@
+//! The chosen model, and the vectors that it has made.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::sql::{damaged, json, sql};
+use super::{ProjectKey, Reader, Store};
+use crate::fault::Result;
+use crate::meaning::Vector;
+use crate::memory::{Action, Known};
+
+/// How many entries are embedded at a time. Their vectors share a commit, which a write may have to wait for.
+const BATCH: u64 = 32;
+
+#[derive(Serialize, Deserialize)]
+pub struct Choice {
+    pub folder: PathBuf,
+    /// Of the model's files, as they were when it was chosen.
+    pub digest: String,
+}
+
+pub struct Embedded {
+    pub seq: u64,
+    pub project: ProjectKey,
+    pub vector: Vector,
+}
+
+impl Store {
+    pub async fn chosen_model(&self) -> Result<Option<Choice>> {
+        let rows: Vec<(String,)> = self.readers.fetch(sql!("SELECT value FROM state WHERE key = 'model'")).await?;
+        rows.first().map(|row| serde_json::from_str(&row.0).map_err(damaged)).transpose()
+    }
+
+    pub async fn choose_model(&self, choice: Option<Choice>) -> Result<()> {
+        let statement = match choice {
+            Some(choice) => sql!("REPLACE INTO state VALUES ('model', ?)", json(&choice)),
+            None => sql!("DELETE FROM state WHERE key = 'model'"),
+        };
+        self.writer.submit(Vec::new(), vec![statement]).await.map(drop)
+    }
+
+    /// The `seq` up to which every record has a vector from this model.
+    pub async fn embedded_through(&self, model: &str) -> Result<u64> {
+        let rows: Vec<(u64,)> = self.readers.fetch(sql!("SELECT through FROM embedded WHERE model = ?", model)).await?;
+        Ok(rows.first().map_or(0, |row| row.0))
+    }
+
+    /// The next page of a model's vectors, in the log's order.
+    pub async fn vectors(&self, model: &str, after: u64, through: u64) -> Result<Vec<Embedded>> {
+        let page = sql!(
+            "SELECT seq, project, vector FROM vectors WHERE seq > ? AND seq <= ? AND model = ? ORDER BY seq LIMIT 1024",
+            after,
+            through,
+            model
+        );
+        let embedded =
+            |(seq, project, bytes)| Embedded { seq, project: ProjectKey(project), vector: Vector::from_bytes(bytes) };
+        Ok(self.readers.fetch(page).await?.into_iter().map(embedded).collect())
+    }
+
+    /// The records that the next few entries add or amend, and the `seq` of the last of those entries.
+    pub async fn worded_since(&self, after: u64, last: u64) -> Result<(Vec<(ProjectKey, Arc<Known>)>, u64)> {
+        let through = last.min(after + BATCH);
+        let worded = sql!(
+            "SELECT DISTINCT t.project, t.seq FROM entries e
+             CROSS JOIN entries t ON t.project = e.project AND t.id = coalesce(e.target, e.id)
+             WHERE e.seq > ?1 AND e.seq <= ?2 AND (e.target IS NULL OR e.type = ?3) AND t.seq <= ?2 ORDER BY 1, 2",
+            after,
+            through,
+            Action::Amend.as_str()
+        );
+        let worded: Vec<(i64, u64)> = self.readers.fetch(worded).await?;
+        let mut records = Vec::new();
+        for rows in worded.chunk_by(|a, b| a.0 == b.0) {
+            let (project, seqs) = (ProjectKey(rows[0].0), Vec::from_iter(rows.iter().map(|row| row.1)));
+            let excerpt = self.reader(project, None).excerpt(&seqs).await?;
+            records.extend(excerpt.pick(&seqs).into_iter().map(|known| (project, known)));
+        }
+        Ok((records, through))
+    }
+
+    pub async fn keep_vectors(&self, model: &str, embedded: &[Embedded], through: u64) -> Result<()> {
+        let rows = embedded.iter().map(|Embedded { seq, project, vector }| {
+            sql!("REPLACE INTO vectors VALUES (?, ?, ?, ?)", *seq, *project, model, vector.bytes())
+        });
+        let mark = sql!("REPLACE INTO embedded (rowid, model, through) VALUES (1, ?, ?)", model, through);
+        self.writer.submit(Vec::new(), rows.chain([mark]).collect()).await.map(drop)
+    }
+}
+
+impl Reader<'_> {
+    /// The vectors that this model has made of these records.
+    pub async fn vectors(&self, model: &str, seqs: &[u64]) -> Result<Vec<(u64, Vector)>> {
+        let select =
+            "SELECT v.seq, v.vector FROM json_each(?) j CROSS JOIN vectors v ON v.seq = j.value AND v.model = ?";
+        let rows = self.pool.fetch(sql!(select, json(&seqs), model)).await?;
+        Ok(rows.into_iter().map(|(seq, bytes)| (seq, Vector::from_bytes(bytes))).collect())
+    }
+}

@@ -1,0 +1,101 @@
+//! Getting a model, from a server of the test's own.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::sync::mpsc::{self, Receiver};
+use std::{fs, thread};
+
+use crate::support::recall::model;
+use crate::support::{DECIDECTL, Project, Ran, assert_has, run, wait_for};
+
+/// Serves `answer` to the first line of each request. Gives its address, and those lines.
+fn serve(answer: impl Fn(&str) -> (u16, Vec<u8>) + Send + 'static) -> (String, Receiver<String>) {
+    let (listener, (sender, requests)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
+    let address = format!("http://{}", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        for mut stream in listener.incoming().map(Result::unwrap) {
+            let head: Vec<String> =
+                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+            let (status, body) = answer(&head[0]);
+            sender.send(head[0].clone()).ok();
+            write!(stream, "HTTP/1.1 {status} X\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", body.len()).ok();
+            stream.write_all(&body).ok();
+        }
+    });
+    (address, requests)
+}
+
+fn index(project: &Project, endpoint: &str) -> Ran {
+    run(project.command(DECIDECTL).env("HF_ENDPOINT", endpoint).arg("index"))
+}
+
+#[test]
+fn a_file_with_another_checksum_is_not_kept() {
+    let (project, (address, requests)) = (Project::new(), serve(|_| (200, vec![b' '; 612])));
+    assert_has(&index(&project, &address).fails(1, "pinned checksum").stderr, &["--model DIR"]);
+    assert_has(&requests.recv().unwrap(), &["/all-MiniLM-L6-v2/resolve/1110a243"]);
+    assert_eq!(fs::read_dir(project.home.file("models/all-MiniLM-L6-v2")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_refusal_is_reported_without_the_mirrors_password() {
+    let (address, _) = serve(|_| (403, Vec::new()));
+    let failed = index(&Project::new(), &address.replace("//", "//me:hunter2@")).fails(1, "403");
+    assert!(!failed.stderr.contains("hunter2"));
+}
+
+#[test]
+fn the_download_goes_through_the_proxy() {
+    let (project, (mirror, _), (proxy, requests)) =
+        (Project::new(), serve(|_| (404, Vec::new())), serve(|_| (502, Vec::new())));
+    let mirror = mirror.replace("http", "https");
+    run(project.command(DECIDECTL).env("HF_ENDPOINT", &mirror).env("HTTPS_PROXY", proxy).arg("index"))
+        .fails(1, "cannot download");
+    assert_has(&requests.try_recv().unwrap(), &["CONNECT", mirror.trim_start_matches("https://")]);
+}
+
+#[test]
+fn what_is_no_model_is_refused() {
+    let project = Project::new();
+    project.ctl(&["index", "--model", "klingon"]).fails(2, "english, multilingual");
+    project.ctl(&["index", "--model", "."]).fails(1, "config.json");
+    let shape = r#"{"model_type": "bert", "hidden_act": "gelu", "hidden_size": 8, "intermediate_size": 8,
+        "num_attention_heads": 2, "num_hidden_layers": 1, "layer_norm_eps": 0.1}"#;
+    project.write("config.json", shape);
+    project.write("tokenizer.json", "{}");
+    let header =
+        r#"{"embeddings.position_embeddings.weight": {"dtype": "F32", "shape": [512, 8], "data_offsets": [0, 16384]}}"#;
+    let cut_short = [&(header.len() as u64).to_le_bytes(), header.as_bytes()].concat();
+    for (weights, why) in [(vec![0xff; 100], "not a safetensors file"), (cut_short, "is cut short")] {
+        project.write("model.safetensors", weights);
+        project.ctl(&["index", "--model", "."]).fails(1, why);
+    }
+    assert_has(&project.ctl(&["search", "anything"]).stderr, &["`decidectl index` adds"]);
+}
+
+#[test]
+#[ignore = "downloads a model"]
+fn a_damaged_download_falls_back_to_words_and_index_mends_it() {
+    let (project, folder) = (Project::new(), model("english"));
+    let (address, requests) = serve(move |request| {
+        let name = request.split(' ').nth(1).unwrap().rsplit('/').next().unwrap();
+        (200, fs::read(folder.join(name)).unwrap())
+    });
+    project.log("deps/redis", "reject", "Nobody to operate it");
+    assert_has(&index(&project, &address).ok(), &["all-MiniLM-L6-v2", "embedded: 1"]);
+    assert_eq!(requests.try_iter().count(), 3);
+
+    project.home.daemon("stop");
+    let path = project.home.file("models/all-MiniLM-L6-v2/model.safetensors");
+    let mut weights = fs::read(&path).unwrap();
+    weights[1 << 20] ^= 1;
+    fs::write(&path, weights).unwrap();
+    let search = || Some(project.ctl(&["search", "redis"])).filter(|searched| !searched.stderr.contains("loading"));
+    let searched = wait_for("the daemon to try the model", search);
+    assert_has(&searched.stderr, &["words alone", "have changed", "decidectl index"]);
+    assert_has(&searched.ok(), &["deps/redis"]);
+    assert_has(&project.ctl(&["doctor"]).ok(), &["have changed"]);
+
+    index(&project, &address).ok();
+    assert_eq!((requests.try_iter().count(), project.ctl(&["search", "redis"]).stderr), (1, String::new()));
+}

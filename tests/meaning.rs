@@ -1,0 +1,134 @@
+//! Search by meaning, with real models.
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::support::recall::{Case, UNRELATED, after_logs, model, shop};
+use crate::support::{DECIDECTL, Process, Project, assert_has, signal, wait_for};
+
+fn shop_of(count: usize) -> Project {
+    let project = Project::new();
+    project.import(&shop().into_iter().take(count).map(|case| case.record).collect::<Vec<_>>());
+    project
+}
+
+fn best(project: &Project, query: &str) -> Option<String> {
+    project.list(&["search", query], "/entity").into_iter().next()
+}
+
+fn vectors(project: &Project) -> usize {
+    project.home.sql("SELECT CAST(count(*) AS TEXT) FROM vectors")[0].parse().unwrap()
+}
+
+#[test]
+#[ignore = "downloads a model"]
+fn the_revert_comes_up_for_a_prompt_in_other_words() {
+    let project = shop_of(50);
+    project.log("deps/left-pad", "reject", "The standard library pads strings");
+    let tried = "A long-lived token, so that phones stay logged in";
+    project.import(&[json!({ "entity": "users.auth_token", "type": "add", "reasoning": tried, "created_at": "2024-03-01T00:00:00Z" })]);
+    let prompt = "keep mobile users signed in after they reopen the app";
+    project.index("english");
+    let found = &project.json(&["prior-attempts", "-d", prompt])[0];
+    assert_eq!([&found["entity"], &found["match"]], ["users.auth_token", "meaning"]);
+    let is_found =
+        |case: &&Case| project.list(&["search", "-n", "5", case.far], "/entity").contains(&case.entity.into());
+    assert!(shop().iter().filter(is_found).count() >= 35);
+    assert_has(&project.prompt(prompt), &["users.auth_token", "Revoking a token"]);
+    assert_has(&project.prompt(&after_logs(prompt)), &["users.auth_token"]);
+    assert_eq!(project.prompt(&after_logs("Any idea what went wrong?")), "");
+}
+
+#[test]
+#[ignore = "downloads a model"]
+fn the_prompt_hook_holds_its_tongue_in_a_store_of_any_size() {
+    for count in [2, 20, 50] {
+        let project = shop_of(count);
+        project.index("english");
+        let found = shop()[..count].iter().filter(|case| project.prompt(case.near).contains(case.entity)).count();
+        let alarms: Vec<&str> = UNRELATED.lines().filter(|prompt| !project.prompt(prompt).is_empty()).collect();
+        assert!(found * 100 >= count * 80 && alarms.len() <= 3, "{found} of {count} found; alarms on {alarms:?}");
+    }
+}
+
+#[test]
+#[ignore = "downloads a model"]
+fn new_and_amended_records_are_embedded_unasked() {
+    let project = shop_of(10);
+    project.index("english");
+    let id = project.log("n1", "decision", "Agreed on Tuesday");
+    wait_for("the new record's vector", || (vectors(&project) == 11).then_some(()));
+    assert_ne!(best(&project, "feline pets").as_deref(), Some("n1"));
+    project.ctl(&["amend", &id, "--title", "Cats and kittens are allowed"]).ok();
+    wait_for("the amended record's vector", || best(&project, "feline pets").filter(|entity| entity == "n1"));
+    assert!(best(&project.repository("other"), "feline pets").is_none());
+}
+
+#[test]
+#[ignore = "downloads a model"]
+fn embedding_resumes_after_a_crash_and_filters_reach_what_is_rare() {
+    let project = shop_of(3);
+    let filler =
+        |number| json!({ "type": "fact", "entity": format!("n{number}"), "reasoning": "In-memory key value store" });
+    project.import(&(0..500).map(filler).collect::<Vec<_>>());
+    let indexing = Process::spawn(project.command(DECIDECTL).args(["index", "--model"]).arg(model("english")));
+    wait_for("the first vectors", || (vectors(&project) > 0).then_some(()));
+    drop(indexing);
+    signal(project.home.pid(), Signal::KILL);
+
+    project.log("later", "fact", "Written while the rest is embedded");
+    wait_for("every vector", || (vectors(&project) == 504).then_some(()));
+    let plan = "an in-memory key value store";
+    assert_eq!(project.list(&["search", plan, "--type", "reject"], "/entity")[0], "deps/redis");
+    assert_eq!(project.list(&["prior-attempts", "-d", plan], "/entity")[0], "deps/redis");
+}
+
+#[test]
+#[ignore = "downloads a model"]
+fn no_text_trips_the_model() {
+    let project = Project::new();
+    let texts = [
+        "キャッシュは使わない",
+        "캐시를 사용하지 않는다",
+        "🙂\u{200d}\u{fffd}",
+        "[SEP] [CLS]",
+        &"é".repeat(9000),
+        &"a ".repeat(9000),
+    ];
+    for (number, text) in texts.iter().enumerate() {
+        project.log(&format!("n{number}"), "fact", text);
+    }
+    assert_eq!(project.index("english")["embedded"], texts.len());
+    for text in texts {
+        project.ctl(&["search", text]).ok();
+        project.prompt(text);
+    }
+    assert!(!project.ctl(&["daemon", "logs"]).ok().contains("cannot embed"));
+}
+
+#[test]
+#[ignore = "downloads two models"]
+fn the_multilingual_model_finds_chinese_paraphrases() {
+    let cases = [
+        ("不引入Redis做缓存，因为没有人负责运维", "把热点数据放进内存里加快读取"),
+        ("金额用浮点数保存会产生舍入误差，已改为整数", "价格字段改成小数类型"),
+        ("短信验证码容易被劫持，不用于双重认证", "登录时给用户手机发一次性密码"),
+        ("图片存在数据库里导致备份太慢，已迁到对象存储", "把头像照片直接写进表中"),
+        ("扣款失败后自动重试造成了重复收费", "付钱没成功就再来一遍"),
+        ("今年不做深色模式，设计师没有时间", "给界面加一个夜间黑色主题"),
+    ];
+    let project = Project::new();
+    for (number, (reasoning, _)) in cases.iter().enumerate() {
+        project.log(&format!("n{number}"), "reject", reasoning);
+    }
+    project.index("english");
+    assert_eq!(project.index("multilingual")["embedded"], cases.len());
+    let missed: Vec<_> =
+        (0..cases.len()).filter(|&number| best(&project, cases[number].1) != Some(format!("n{number}"))).collect();
+    assert!(missed.len() <= 2, "{missed:?}");
+    assert_eq!(best(&project, "retry a failed payment").as_deref(), Some("n4"));
+    assert_eq!(project.prompt("帮我修改文档里的错别字"), "");
+
+    project.ctl(&["index", "--off"]).ok();
+    assert!(best(&project, "retry a failed payment").is_none());
+}
