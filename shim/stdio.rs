@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::{fmt, future, thread};
 
 use rmcp::RoleServer;
-use rmcp::model::{ClientJsonRpcMessage, ErrorCode, ServerJsonRpcMessage};
+use rmcp::model::{
+    CallToolRequest, ClientJsonRpcMessage, ClientRequest, ErrorCode, JsonRpcRequest, ServerJsonRpcMessage,
+};
 use rmcp::transport::Transport;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::{Value, json};
@@ -68,7 +70,11 @@ fn read(input: &mut impl BufRead, messages: &mpsc::Sender<ClientJsonRpcMessage>)
         if text.is_empty() {
             continue;
         }
-        match serde_json::from_slice(text) {
+        // rmcp tries each kind of message in turn, so the one that nearly all are is tried first.
+        let call = serde_json::from_slice::<JsonRpcRequest<CallToolRequest>>(text);
+        let call =
+            call.map(|call| ClientJsonRpcMessage::request(ClientRequest::CallToolRequest(call.request), call.id));
+        match call.or_else(|_| serde_json::from_slice(text)) {
             Ok(message) => messages.blocking_send(message).map_err(io::Error::other)?,
             Err(_) => match serde_json::from_slice::<Value>(text) {
                 Err(error) => refuse(find_id(text), ErrorCode::PARSE_ERROR, &not_json(&error))?,

@@ -116,7 +116,8 @@ impl FromStr for Entity {
             }
         }
         // macOS hands out file names decomposed, and keyboards type them composed.
-        let name: String = parts.join("/").trim().nfc().collect();
+        let name = parts.join("/");
+        let name: String = if name.is_ascii() { name.trim().into() } else { name.trim().nfc().collect() };
         match name.len() {
             0 => Ok(Entity::project()),
             1..=MAX_BYTES => Ok(Entity(name)),

@@ -40,6 +40,10 @@ impl Lineage {
         Lineage(renames)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// What the thing called `name` at the time `at` is called now.
     pub fn current(&self, name: &Entity, at: Time) -> Entity {
         let later = &self.0[self.0.partition_point(|rename| rename.at < at)..];

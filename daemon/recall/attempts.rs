@@ -79,14 +79,22 @@ async fn by_entity(reader: &Reader<'_>, entity: &Entity, question: &Question, li
     aliases.extend(lineage.successors(entity).iter().flat_map(|name| lineage.aliases(name, true)));
     let outer: Vec<Entity> = entity.ancestors().collect();
 
+    let mut few = if lineage.is_empty() { reader.threads_around(entity, question.window).await? } else { None };
     let mut wanted = limit;
     loop {
-        let names = reader.names_within(&aliases, !question.all, wanted).await?;
-        let is_all = names.len() < wanted || wanted >= MAX_ENTITIES;
-        let inner = names.into_iter().map(|(name, at)| lineage.current(&name, at));
-        let entities: Vec<Entity> = [entity.clone()].into_iter().chain(inner).chain(outer.iter().cloned()).collect();
+        let (threads, is_all) = match few.take() {
+            Some(threads) => (threads, true),
+            None => {
+                let names = reader.names_within(&aliases, !question.all, wanted).await?;
+                let is_all = names.len() < wanted || wanted >= MAX_ENTITIES;
+                let inner = names.into_iter().map(|(name, at)| lineage.current(&name, at));
+                let entities: Vec<Entity> =
+                    [entity.clone()].into_iter().chain(inner).chain(outer.iter().cloned()).collect();
+                (reader.threads(&entities, &lineage, question.window).await?, is_all)
+            }
+        };
         let mut found = Vec::new();
-        for thread in reader.threads(&entities, &lineage, question.window).await? {
+        for thread in threads {
             // Of what the entity lies inside, only a verdict on the whole matters: a column of a rejected table.
             let attempts: Vec<&Attempt> = match outer.contains(&thread.entity) {
                 true => thread.decisive().filter(|_| thread.standing.is_against()).into_iter().collect(),

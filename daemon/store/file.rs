@@ -10,6 +10,7 @@ use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, SqlStr, SqliteConnection};
 
 use super::sql::{damaged, sql};
+use super::tuning::connect;
 use crate::fault::{Fault, Result};
 
 const APPLICATION_ID: i64 = 0x4443_4944;
@@ -62,7 +63,7 @@ impl StoreFile {
             .pragma("fullfsync", "on")
             .pragma("journal_size_limit", "16777216")
             .pragma("cache_size", "-16384");
-        let mut connection = options.connect().await.map_err(|error| place(error.into()))?;
+        let mut connection = connect(&options).await.map_err(|error| place(error.into()))?;
         if version < MIGRATIONS.len() {
             self.back_up(&mut connection, version).await?;
         }
@@ -77,7 +78,7 @@ impl StoreFile {
         for left in [draft.0.clone(), draft.beside("-journal"), self.beside("-wal"), self.beside("-shm")] {
             fs::remove_file(left).ok();
         }
-        let mut connection = draft.options().create_if_missing(true).connect().await?;
+        let mut connection = connect(&draft.options().create_if_missing(true)).await?;
         migrate(&mut connection).await.map_err(|fault| fault.at(self.0.display()))?;
         connection.close().await?;
         fs::rename(&draft.0, &self.0).map_err(Fault::io("create", &self.0))
@@ -85,7 +86,7 @@ impl StoreFile {
 
     /// How many migrations the store has had. Writes nothing, and refuses what is not ours to open.
     async fn version(&self) -> Result<usize> {
-        let mut connection = self.options().read_only(true).connect().await?;
+        let mut connection = connect(&self.options().read_only(true)).await?;
         let version = read_version(&mut connection).await;
         connection.close().await.ok();
         match usize::try_from(version?) {

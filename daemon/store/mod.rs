@@ -15,6 +15,7 @@ mod renamed;
 mod scope;
 mod sql;
 mod standing;
+mod tuning;
 mod vectors;
 mod words;
 mod writer;

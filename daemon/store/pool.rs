@@ -9,6 +9,7 @@ use sqlx::{Connection, SqliteConnection};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::sql::Sql;
+use super::tuning::connect;
 use crate::fault::{Fault, Result};
 use crate::locked;
 
@@ -31,7 +32,7 @@ impl Pool {
         let idle = locked(&self.idle).pop();
         let connection = match idle {
             Some(connection) => connection,
-            None => SqliteConnection::connect_with(&self.options).await?,
+            None => connect(&self.options).await?,
         };
         Ok(Lease { pool: self, connection: Some(connection), _permit: permit })
     }

@@ -22,14 +22,20 @@ pub struct Reader<'a> {
 
 /// Ranges of entity names, as `[from, below, until]`, that hold the aliases and all inside them.
 pub(super) fn families(aliases: &[Alias]) -> Value {
-    let mut ranges = Vec::new();
+    ranges(aliases, &[])
+}
+
+/// The same, and a range for each of the `exact` names alone.
+fn ranges(aliases: &[Alias], exact: &[Entity]) -> Value {
+    // No name has a character that sorts before the space.
+    let mut ranges: Vec<_> =
+        exact.iter().map(|name| (name.to_string(), format!("{name} "), Time::MAX.micros())).collect();
     for Alias { name, until } in aliases {
         let mut add = |from: String, below: String| ranges.push((from, below, until.micros()));
         if name.is_project() {
             add(String::new(), char::MAX.into());
             continue;
         }
-        // No name has a character that sorts before the space.
         add(name.to_string(), format!("{name} "));
         for separator in name.separators() {
             add(format!("{name}{separator}"), format!("{name}{separator}{}", char::MAX));
@@ -161,6 +167,27 @@ impl Reader<'_> {
                     CROSS JOIN mentions m ON m.project IN (?, 0) AND m.entity = j.value AND m.weight > 0";
         let excerpt = self.load(sql!(seed, json(&names), self.project)).await?;
         Ok(Thread::all(entities, &excerpt, lineage, window))
+    }
+
+    /// In one query, the threads of an entity that no rename concerns, of all inside it and of all that
+    /// it is inside. `None` when they have more than a few records.
+    pub async fn threads_around(&self, entity: &Entity, window: Age) -> Result<Option<Vec<Thread>>> {
+        const FEW: usize = 64;
+        let outer: Vec<Entity> = entity.ancestors().collect();
+        let seed = sql!(
+            "SELECT * FROM (SELECT DISTINCT m.seq FROM json_each(?) j CROSS JOIN mentions m
+                 ON m.project IN (?, 0) AND m.entity >= j.value ->> 0 AND m.entity < j.value ->> 1
+                 WHERE m.weight > 0 AND m.at <= ? LIMIT ?)",
+            ranges(&[entity.clone().into()], &outer),
+            self.project,
+            self.as_of,
+            FEW
+        );
+        let excerpt = self.load(seed).await?;
+        let named = excerpt.records().iter().flat_map(|known| known.record.entities());
+        let names: BTreeSet<&Entity> = named.filter(|name| entity.covers(name) || outer.contains(name)).collect();
+        let names: Vec<Entity> = names.into_iter().cloned().collect();
+        Ok((excerpt.records().len() < FEW).then(|| Thread::all(&names, &excerpt, &Lineage::default(), window)))
     }
 
     /// The names in these families that have an ended attempt or, without `ended`, any standing.
