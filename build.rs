@@ -9,8 +9,13 @@ use std::{env, fs};
 
 use prost::Message;
 
-const FILES: &[&str] =
-    &["decide/v1/delivery.proto", "decide/v1/memory.proto", "decide/v1/admin.proto", "decide/v1/index.proto"];
+const FILES: &[&str] = &[
+    "decide/v1/delivery.proto",
+    "decide/v1/memory.proto",
+    "decide/v1/admin.proto",
+    "decide/v1/index.proto",
+    "decide/v1/repository.proto",
+];
 
 /// The messages that `--json` prints.
 const PRINTED: &[&str] = &[
@@ -42,6 +47,9 @@ const PRINTED: &[&str] = &[
     "Session",
     "SessionResponse",
     "StatsResponse",
+    "LinkCommitResponse",
+    "ShareResponse",
+    "Stale",
 ];
 
 /// Where the documented JSON differs from a message's own shape.
@@ -64,8 +72,17 @@ const JSON_FIELDS: &[(&str, &str)] = &[
     ("Revision.priority", IF_PRESENT),
     ("Revision.area", IF_PRESENT),
     ("Revision.commit", IF_PRESENT),
-    ("Revision.supersedes", r#"skip_serializing_if = "Vec::is_empty""#),
+    ("Revision.concern", IF_PRESENT),
+    ("Revision.verdict", IF_PRESENT),
+    ("Revision.supersedes", IF_ANY),
+    ("Revision.others", IF_ANY),
+    ("Revision.cleared", IF_ANY),
+    ("Revision.flags", IF_ANY),
+    ("Revision.purge", r#"skip_serializing_if = "std::ops::Not::not""#),
+    ("LinkCommitResponse.text", "skip"),
+    ("Stale.record", "flatten"),
 ];
+const IF_ANY: &str = r#"skip_serializing_if = "Vec::is_empty""#;
 const IF_PRESENT: &str = r#"skip_serializing_if = "Option::is_none""#;
 
 fn main() -> Result<(), Box<dyn Error>> {

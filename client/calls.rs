@@ -61,6 +61,11 @@ methods! {
     Unary "Delivery/Stats" StatsRequest -> StatsResponse;
     Unary "Index/Model" ModelRequest -> ModelResponse;
     Streaming "Index/Embed" EmbedRequest -> EmbedResponse;
+    Unary "Repository/Share" ShareRequest -> ShareResponse;
+    Unary "Repository/LinkCommit" LinkCommitRequest -> LinkCommitResponse;
+    Unary "Repository/Stale" StaleRequest -> StaleResponse;
+    Streaming "Repository/Unshared" UnsharedRequest -> UnsharedResponse;
+    Streaming "Repository/ImportHistory" ImportHistoryRequest -> ImportHistoryResponse;
     Unary "Admin/Daemon" DaemonRequest -> DaemonResponse;
     Unary "Admin/Status" StatusRequest -> StatusResponse;
     Unary "Admin/Init" InitRequest -> InitResponse;

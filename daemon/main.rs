@@ -1,9 +1,12 @@
 //! `decided`: the per-user daemon that owns the store and holds every rule.
 
+mod anchor;
 mod code;
 mod delivery;
 mod exchange;
 mod fault;
+mod fresh;
+mod libraries;
 mod life;
 mod meaning;
 mod memory;
@@ -13,6 +16,7 @@ mod rpc;
 mod service;
 mod settings;
 mod store;
+mod sync;
 mod text;
 
 use std::process::ExitCode;

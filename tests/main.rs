@@ -3,10 +3,13 @@
 mod support;
 
 mod bad_input;
+mod branches;
 mod briefing;
+mod commits;
 mod download;
 mod durability;
 mod exchange;
+mod freshness;
 mod gate;
 mod hooks;
 mod library;
@@ -19,6 +22,7 @@ mod projects;
 mod sessions;
 mod settings;
 mod setup;
+mod sharing;
 mod store;
 mod terminal;
 mod watch;

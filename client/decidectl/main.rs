@@ -7,6 +7,7 @@ mod context;
 mod hook_fault;
 mod models;
 mod output;
+mod past;
 #[cfg(test)]
 mod reference;
 

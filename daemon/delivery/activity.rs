@@ -15,7 +15,7 @@ use crate::memory::session::{Delivered, Details, EventKind, Observed};
 use crate::memory::{Known, Time, secrets};
 use crate::now;
 use crate::service::Context;
-use crate::store::{ProjectKey, Span};
+use crate::store::{Note, ProjectKey, Span};
 
 const RECEIPT: &str = "receipt";
 
@@ -102,6 +102,10 @@ impl Context {
         }
         if failed == Some(true) {
             return;
+        }
+        if let Some(session) = self.caller.session.as_deref().filter(|_| !effects.touched.is_empty()) {
+            let paths: Vec<&str> = effects.touched.iter().take(MAX_FILES).map(|file| file.path.as_str()).collect();
+            self.daemon.store.note_later(Note::edited(self.project(), session, &paths));
         }
         for file in effects.touched.iter().take(MAX_FILES) {
             let symbols = file.symbols.iter().take(MAX_LISTED).cloned().collect();

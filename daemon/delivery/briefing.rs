@@ -33,8 +33,6 @@ pub struct Brief {
     pub index: bool,
     /// To begin with, followed by what has happened since.
     pub checkpoint: Option<Checkpoint>,
-    /// For a hook, which takes git's last answer while git has changed nothing.
-    pub in_a_hurry: bool,
 }
 
 /// Collects the sections, each record in the first that wants it.
@@ -46,17 +44,21 @@ struct Sections {
 impl Sections {
     /// `more` is how many there are beyond `records`.
     fn add(&mut self, topic: Topic, records: impl IntoIterator<Item = Arc<Known>>, more: u64) {
-        let items = records.into_iter().filter(|known| self.listed.insert(known.seq)).map(Item::record).collect();
+        let mut items: Vec<Item> = Vec::new();
+        for known in records.into_iter().filter(|known| self.listed.insert(known.seq)) {
+            // One commit can revert a great many things.
+            let of_commit = |known: &Known| known.record.changeset.clone().filter(|_| known.record.is_from_git());
+            let commit = of_commit(&known);
+            match items
+                .iter_mut()
+                .find(|item| commit.is_some() && item.known().and_then(|first| of_commit(first)) == commit)
+            {
+                Some(item) => item.absorb(known),
+                None => items.push(Item::record(known)),
+            }
+        }
         self.sections.push(Section { topic, items, more });
     }
-}
-
-fn types(wanted: impl Fn(RecordType) -> bool) -> Vec<RecordType> {
-    RecordType::ALL.iter().copied().filter(|&kind| wanted(kind)).collect()
-}
-
-fn is_change(kind: RecordType) -> bool {
-    matches!(kind.effect(), Effect::Addition | Effect::Modification | Effect::Removal)
 }
 
 impl Context {
@@ -75,7 +77,7 @@ impl Context {
         let critical = reader.standing(&[RecordType::Warning], Priority::Critical, 2 * most).await?;
         let verdicts = reader.standing(VERDICTS, Priority::Low, most).await?;
         let removals =
-            reader.standing(&types(|kind| kind.effect() == Effect::Removal), Priority::Low, most / 2).await?;
+            reader.standing(&RecordType::all(|kind| kind.effect() == Effect::Removal), Priority::Low, most / 2).await?;
         let (due, due_count) = reader.due(now, most / 2).await?;
         let guidance = reader.standing(GUIDANCE, if is_focused { Priority::High } else { Priority::Low }, most).await?;
         let project_wide = reader.standing_on(&[Entity::project()], &[], GUIDANCE, most / 2).await?;
@@ -87,7 +89,7 @@ impl Context {
 
         let mut all = Sections { sections: Vec::new(), listed: HashSet::new() };
         let critical_count = standing(&[RecordType::Warning], Priority::Critical);
-        all.add(Topic::Critical, excerpt.pick(&critical), critical_count - critical.len() as u64);
+        all.add(Topic::Critical, excerpt.pick(&critical), critical_count.saturating_sub(critical.len() as u64));
 
         let mut closers: Vec<Arc<Known>> = near.iter().filter(|known| known.record.kind.closes()).cloned().collect();
         closers.extend(
@@ -159,26 +161,25 @@ impl Context {
         }
         let is_chosen = !typed.is_empty() || !entities.is_empty();
         let reader = self.reader(None);
-        let wanted = types(|kind| kind.closes() || (!is_change(kind) && kind != RecordType::Supersede));
+        let wanted = RecordType::all(|kind| kind.closes() || (!kind.is_change() && kind != RecordType::Supersede));
         let mut by_words = Vec::new();
         for focus in &typed {
             let area = Filter {
                 area: Some(focus.clone()),
                 types: wanted.clone(),
-                statuses: vec![Status::Active],
+                statuses: vec![Status::Active, Status::Disputed],
                 ..Filter::default()
             };
             if focus.contains(' ') {
                 by_words.extend(recall::for_prompt(self, focus).await?.into_iter().map(|hit| hit.known));
-            } else if !brief.in_a_hurry {
+            } else if !self.is_hook {
                 by_words.extend(reader.latest(&area, most).await?);
             }
             entities.extend(self.checkout.entity(focus).ok());
         }
         if !is_chosen {
             let edited = own.map(|slot| slot.with(|session| session.files())).unwrap_or_default();
-            let changed = self.daemon.changes.on_branch(&self.checkout, brief.in_a_hurry).await;
-            entities.extend(edited.iter().chain(&changed).filter_map(|file| file.parse().ok()));
+            entities.extend(edited.iter().chain(self.changed_files().await).filter_map(|file| file.parse().ok()));
         }
 
         let mut near = Vec::new();
@@ -215,8 +216,12 @@ impl Context {
     /// The last week's changes, one entry for each changeset or else for each entity.
     async fn recent_changes(&self, all: &mut Sections, most: usize) -> Result<()> {
         let since = now().minus(RECENT);
-        let recent =
-            Filter { since: Some(since), types: types(is_change), statuses: vec![Status::Active], ..Filter::default() };
+        let recent = Filter {
+            since: Some(since),
+            types: RecordType::all(RecordType::is_change),
+            statuses: vec![Status::Active, Status::Disputed],
+            ..Filter::default()
+        };
         let mut groups: Vec<Vec<Arc<Known>>> = Vec::new();
         let latest = self.reader(None).latest(&recent, 2 * most).await?;
         let more = if latest.len() < 2 * most {

@@ -7,7 +7,7 @@ use super::{GateMode, mention};
 use crate::code::{self, Checkout as _, Effects, Kind, Thing};
 use crate::fault::Result;
 use crate::memory::session::{Delivered, Details, EventKind, Message};
-use crate::memory::{ATTEMPT_WINDOW, Entity, EntityType, Flag, Known, Thread};
+use crate::memory::{ATTEMPT_WINDOW, Entity, EntityType, Flag, Known, Thread, Whose};
 use crate::service::Context;
 use crate::text::delivery as words;
 
@@ -196,6 +196,7 @@ impl Context {
             if comebacks.iter().all(|listed| listed.verdict.seq != verdict.seq) {
                 let only_advises = thread.rejected_alongside
                     || verdict.record.flags.contains(&Flag::Expired)
+                    || verdict.unmerged == Some(Whose::Teammate)
                     || spelling.is_in_another_schema()
                     || match thing.kind {
                         Kind::Dependency => code::declares(thing, thing.file.as_deref(), &self.checkout),

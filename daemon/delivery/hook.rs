@@ -89,6 +89,7 @@ impl Recent {
 
 impl Context {
     pub async fn hook(&mut self, hook: Hook) -> Result<Answer> {
+        self.is_hook = true;
         let agent = label("agent", self.caller.agent.clone())?.unwrap_or_else(|| hook.via.clone());
         let pid = self.caller.process;
         let client = || pid.and_then(process::client_of);
@@ -208,7 +209,7 @@ impl Context {
             false => None,
         };
         let budget = (self.settings.digest_max_bytes() * if checkpoint.is_some() { 2 } else { 1 }).min(room);
-        let brief = Brief { budget: Some(budget), checkpoint, in_a_hurry: true, ..Brief::default() };
+        let brief = Brief { budget: Some(budget), checkpoint, ..Brief::default() };
         let briefing = self.briefing(brief, Some(slot)).await?.message;
         Ok([briefing].into_iter().filter(|briefing| !briefing.text.is_empty()).chain(reminder).collect())
     }

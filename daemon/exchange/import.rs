@@ -12,7 +12,7 @@ use super::jsonl::{Line, Parser};
 use crate::fault::{Fault, Result};
 use crate::memory::{ATTEMPT_WINDOW, Action, Entry, Id, Known, RecordType, Revision, Status};
 use crate::service::Context;
-use crate::store::{Pending, ProjectKey, Written};
+use crate::store::{Anchor, Note, Pending, ProjectKey, Written};
 
 const MAX_LINE_BYTES: usize = 16 << 20;
 
@@ -43,6 +43,7 @@ struct Item {
     pending: Pending,
     warnings: Vec<String>,
     claim: Option<Claim>,
+    anchors: Vec<Anchor>,
 }
 
 /// What a record's line says that only another entry can make true.
@@ -66,11 +67,10 @@ pub async fn import<F: Future<Output = ()>>(
         if options.dry_run && !options.global { context.project() } else { context.log_for(options.global).await? };
     let (sender, mut batches) = mpsc::channel(1);
     let reading = context.clone();
-    let reading =
-        tokio::task::spawn_blocking(move || read(Parser::new(&reading, options.global), project, source, &sender));
+    let reading = tokio::task::spawn_blocking(move || read(&reading, project, source, &sender));
 
     let mut progress = Progress::default();
-    let mut claims = Vec::new();
+    let (mut claims, mut missing, start) = (Vec::new(), Vec::new(), *context.daemon.store.head().borrow());
     // A dry run stores nothing, so it has to remember what it would have.
     let mut gists: HashMap<Id, Option<Id>> = HashMap::new();
     while let Some((batch, bytes)) = batches.recv().await {
@@ -82,7 +82,7 @@ pub async fn import<F: Future<Output = ()>>(
         let stored = context.daemon.store.reader(project, None).stored(&ids).await?;
         gists.extend(stored.into_iter().map(|(id, entry)| (id, entry.map(|entry| entry.gist()))));
 
-        let mut fresh = Vec::new();
+        let (mut fresh, mut anchors) = (Vec::new(), Vec::new());
         for item in batch {
             let item = item.and_then(|item| match gists.get(&item.id) {
                 Some(Some(gist)) if *gist != item.gist => Err((
@@ -105,13 +105,15 @@ pub async fn import<F: Future<Output = ()>>(
                             .problems
                             .extend(item.warnings.into_iter().map(|warning| (item.number, warning, false)));
                         fresh.push(item.pending);
+                        anchors.extend(item.anchors);
                     }
                 }
             }
         }
         let (count, mut raced) = (fresh.len() as u64, 0);
         if !options.dry_run && count > 0 {
-            let written = context.daemon.store.append(fresh).await?;
+            let written = context.daemon.store.append_with(fresh, vec![Note::anchors(project, &anchors)]).await?;
+            missing.extend(context.missing_files(&anchors));
             raced = written.iter().filter(|written| matches!(written, Written::Existing { .. })).count() as u64;
         }
         progress.imported += count - raced;
@@ -123,11 +125,16 @@ pub async fn import<F: Future<Output = ()>>(
     for claims in claims.chunks(BATCH_LINES).filter(|_| !options.dry_run) {
         make_good(&context, project, claims).await?;
     }
+    if !options.dry_run && !options.global {
+        context.follow_renames(missing).await?;
+        context.publish(start).await?;
+    }
     report(progress).await;
     Ok(())
 }
 
-fn read(mut parser: Parser, project: ProjectKey, source: impl Read, batches: &mpsc::Sender<Batch>) -> Result<()> {
+fn read(context: &Context, project: ProjectKey, source: impl Read, batches: &mpsc::Sender<Batch>) -> Result<()> {
+    let mut parser = Parser::new(context, project == ProjectKey::GLOBAL);
     let mut source = BufReader::with_capacity(
         1 << 16,
         DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source),
@@ -150,7 +157,9 @@ fn read(mut parser: Parser, project: ProjectKey, source: impl Read, batches: &mp
             }
         };
         batch.extend(
-            line.map(|line| line.map(|line| Item::new(number, project, line)).map_err(|fault| (number, fault))),
+            line.map(|line| {
+                line.map(|line| Item::new(context, number, project, line)).map_err(|fault| (number, fault))
+            }),
         );
         batch_bytes += length;
         let is_ready = length == 0 || batch.len() >= BATCH_LINES || batch_bytes >= BATCH_BYTES;
@@ -163,12 +172,20 @@ fn read(mut parser: Parser, project: ProjectKey, source: impl Read, batches: &mp
 }
 
 impl Item {
-    fn new(number: u64, project: ProjectKey, line: Line) -> Item {
+    fn new(context: &Context, number: u64, project: ProjectKey, line: Line) -> Item {
         let Line { entry, has_time, status, superseded_by, warnings } = line;
         let (id, gist) = (entry.id().clone(), entry.gist());
         let claims = matches!(&entry, Entry::Record(record)
             if !status.stands() || (record.kind == RecordType::Supersede && record.supersedes.is_empty()));
+        let anchors = match &entry {
+            Entry::Record(record) if project != ProjectKey::GLOBAL => {
+                let view = context.view();
+                context.anchor(record, view.position.head.as_ref().map(|head| record.commit.as_ref().unwrap_or(head)))
+            }
+            _ => Vec::new(),
+        };
         Item {
+            anchors,
             claim: claims.then(|| Claim { id: id.clone(), status, superseded_by }),
             pending: if has_time { Pending::dated(project, entry) } else { Pending::new(project, entry) },
             number,

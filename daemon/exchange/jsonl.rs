@@ -48,8 +48,8 @@ impl<'a> Parser<'a> {
     }
 
     pub fn parse(&mut self, text: &str) -> Result<Line> {
-        let mut fields = match serde_json::from_str(text) {
-            Ok(Value::Object(fields)) => Fields(fields),
+        let fields = match serde_json::from_str(text) {
+            Ok(Value::Object(fields)) => fields,
             Ok(_) => return Err(Fault::invalid("this is not a JSON object").hint("put one object on each line")),
             Err(error) => {
                 let reason = error.to_string();
@@ -58,8 +58,14 @@ impl<'a> Parser<'a> {
                     .hint("put one whole object on each line"));
             }
         };
+        self.take(fields, None)
+    }
+
+    /// Without an id of its own or a `default_id`, an entry gets one from its content.
+    pub fn take(&mut self, fields: Map<String, Value>, default_id: Option<Id>) -> Result<Line> {
+        let mut fields = Fields(fields);
         fields.take("seq");
-        let id = match parsed("id", fields.text("id")?)? {
+        let id = match parsed("id", fields.text("id")?)?.or(default_id) {
             Some(id) => id,
             None => self.derive_id(&fields),
         };
@@ -227,6 +233,12 @@ impl Fields {
             area: self.text("area")?,
             supersedes: list("supersedes", self.list("supersedes")?)?,
             commit: self.text("commit")?,
+            concern: parsed("concern", self.text("concern")?)?,
+            verdict: parsed("verdict", self.text("verdict")?)?,
+            others: list("others", self.list("others")?)?,
+            cleared: list("cleared", self.list("cleared")?)?,
+            purge: self.flag("purge")?,
+            flags: list::<Flag>("flags", self.list("flags")?)?.into_iter().filter(|flag| flag.is_stored()).collect(),
         })
     }
 }

@@ -1,7 +1,9 @@
 //! Moving entries in and out of the store.
 
+pub mod commits;
 mod import;
 pub mod jsonl;
+pub mod shared;
 
 pub use import::{Options, Progress, import};
 

@@ -26,6 +26,7 @@ use crate::rpc;
 use crate::service::Daemon;
 use crate::settings::SettingsFiles;
 use crate::store::{Store, StoreFile};
+use crate::sync::Worktrees;
 
 /// How long open calls get to finish. A client that has stopped reading would hold on for ever.
 const GRACE: Duration = Duration::from_millis(700);
@@ -72,6 +73,8 @@ async fn serve(home: &Home, lock: &Lock, places: Places, background: bool) -> Re
         sessions: Default::default(),
         changes: Default::default(),
         meaning: Default::default(),
+        worktrees: Default::default(),
+        fresh: Default::default(),
         settings: SettingsFiles::new(places.config, watcher.clone()),
         watcher,
         socket: socket.clone(),
@@ -88,11 +91,13 @@ async fn serve(home: &Home, lock: &Lock, places: Places, background: bool) -> Re
         detach::announce_ready();
     }
 
+    tokio::spawn(stop.clone().run_until_cancelled_owned(Worktrees::follow(daemon.clone())));
     let served = tokio::select! {
         // On a worker, so that a new connection need not wake this thread first.
         served = tokio::spawn(rpc::serve(daemon.clone(), listener)) => served.map_err(Fault::failed).flatten(),
         () = follow_changes(&daemon, lock, changes) => Ok(()),
         () = daemon.store.keep_journal() => Ok(()),
+        () = daemon.fresh.signs.follow(&daemon.store) => Ok(()),
     };
     if lock.is_in_place() {
         fs::remove_file(&socket).ok();
@@ -103,10 +108,11 @@ async fn serve(home: &Home, lock: &Lock, places: Places, background: bool) -> Re
 }
 
 /// Acts on changed files until the daemon is to stop, and then waits out the grace period.
-async fn follow_changes(daemon: &Daemon, lock: &Lock, mut changes: UnboundedReceiver<PathBuf>) {
+async fn follow_changes(daemon: &Daemon, lock: &Lock, mut changes: UnboundedReceiver<Option<PathBuf>>) {
     let follow = async {
         while let Some(path) = changes.recv().await {
-            daemon.settings.reload(&path);
+            path.iter().for_each(|path| daemon.settings.reload(path));
+            daemon.worktrees.alarm.ring(path.as_deref());
             // No client can reach this daemon any more, and it would keep the next one from starting.
             if !daemon.socket.exists() || !lock.is_in_place() {
                 tracing::warn!("stopping, since the socket or the lock file was removed");

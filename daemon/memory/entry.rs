@@ -5,7 +5,14 @@ use std::iter;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Action, Entity, EntityType, Expiry, Flag, Id, Moment, Priority, RecordType, Time};
+use super::{Effect, Entity, EntityType, Expiry, Flag, Id, Moment, Priority, RecordType, Revision, Time};
+use crate::fault::{Fault, Result};
+
+/// The agent of what is derived from commits.
+pub const GIT: &str = "git";
+
+/// The member of `metadata` by which a revert says that the entity itself stays.
+pub const UNDOES: (&str, &str) = ("undoes", "modification");
 
 #[derive(Clone, Debug, PartialEq)]
 #[allow(clippy::large_enum_variant, reason = "nearly every entry is a record")]
@@ -33,6 +40,30 @@ impl Entry {
         match self {
             Entry::Record(record) => record.created_at = time,
             Entry::Revision(revision) => revision.created_at = time,
+        }
+    }
+
+    /// Its JSON without the fields that are at their defaults.
+    pub fn fields(&self) -> Result<Map<String, Value>> {
+        let value = match self {
+            Entry::Record(record) => serde_json::to_value(record),
+            Entry::Revision(revision) => serde_json::to_value(revision),
+        };
+        let Value::Object(mut fields) = value.map_err(Fault::failed)? else {
+            return Err(Fault::failed("an entry is not an object"));
+        };
+        // A revision's empty list means something: it clears the tags.
+        let is_empty = |list: &Vec<Value>| list.is_empty() && matches!(self, Entry::Record(_));
+        fields.retain(|_, field| {
+            !matches!(field, Value::Null | Value::Bool(false)) && !field.as_array().is_some_and(is_empty)
+        });
+        Ok(fields)
+    }
+
+    pub fn is_withheld(&self) -> bool {
+        match self {
+            Entry::Record(record) => record.flags.contains(&Flag::Withheld),
+            Entry::Revision(revision) => revision.flags.contains(&Flag::Withheld),
         }
     }
 
@@ -105,102 +136,42 @@ impl Record {
         Id::derived(&[self.kind.as_str(), self.entity.as_str(), self.reasoning.as_deref().unwrap_or_default()])
     }
 
-    /// When it expires, if that is a matter of the calendar.
-    pub fn expiry_date(&self) -> Option<Time> {
-        match self.expires_when.as_ref()?.parse() {
-            Ok(Expiry::Date(moment)) => Some(moment.due(self.created_at)),
-            _ => None,
-        }
+    pub fn expiry(&self) -> Option<Expiry> {
+        self.expires_when.as_ref()?.parse().ok()
     }
 
-    /// The flags that its dates give it at the time `now`.
-    pub fn due_flags(&self, now: Time) -> impl Iterator<Item = Flag> + use<> {
-        let dates = [(self.expiry_date(), Flag::Expired), (self.revisit_due(), Flag::RevisitDue)];
-        dates.into_iter().filter(move |(date, _)| date.is_some_and(|date| date <= now)).map(|(_, flag)| flag)
+    pub fn is_from_git(&self) -> bool {
+        self.agent.as_deref() == Some(GIT)
+    }
+
+    pub fn undoes_only_a_modification(&self) -> bool {
+        self.metadata.as_ref().and_then(|metadata| metadata.get(UNDOES.0)).is_some_and(|undoes| undoes == UNDOES.1)
+    }
+
+    /// The files, folders and symbols whose change would put it in doubt.
+    pub fn code(&self) -> Vec<Entity> {
+        use EntityType::*;
+        let is_inside = |entity: &Entity| !entity.is_project() && !entity.as_str().starts_with("..");
+        let is_code = matches!(self.entity_type, File | Directory | Function | Class | Config | Schema)
+            || self.entity.as_str().contains("::");
+        let outlives_code =
+            self.kind.effect() == Effect::Removal || self.kind == RecordType::Supersede || self.is_from_git();
+        let mut code = Vec::from_iter((is_code && !outlives_code).then(|| self.entity.clone()));
+        if let Some(Expiry::Entity(entity)) = self.expiry()
+            && !code.contains(&entity)
+        {
+            code.push(entity);
+        }
+        code.retain(is_inside);
+        code
+    }
+
+    pub fn is_about_code(&self) -> bool {
+        !self.code().is_empty()
     }
 
     pub fn revisit_due(&self) -> Option<Time> {
         Some(self.revisit_after.as_ref()?.parse::<Moment>().ok()?.due(self.created_at))
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename = "revision")]
-pub struct Revision {
-    pub id: Id,
-    pub action: Action,
-    pub target: Id,
-    pub entity: Entity,
-    pub reasoning: Option<String>,
-    pub agent: Option<String>,
-    pub created_at: Time,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub session: Option<String>,
-    /// The target's previous revision. It orders the two even when their machines' clocks disagree.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub after: Option<Id>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub title: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub tags: Option<Vec<String>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub priority: Option<Priority>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub area: Option<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub supersedes: Vec<Id>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub commit: Option<String>,
-}
-
-impl Revision {
-    /// A revision of `target` that carries nothing yet. The store sets its time.
-    pub fn of(target: &Record, id: Id, action: Action) -> Revision {
-        Revision {
-            id,
-            action,
-            target: target.id.clone(),
-            entity: target.entity.clone(),
-            reasoning: None,
-            agent: None,
-            created_at: target.created_at,
-            session: None,
-            after: None,
-            title: None,
-            tags: None,
-            priority: None,
-            area: None,
-            supersedes: Vec::new(),
-            commit: None,
-        }
-    }
-
-    /// Applies what this revision says about the record's fields.
-    pub fn apply(&self, record: &mut Record) {
-        let set = |field: &mut Option<String>, value: &Option<String>| {
-            if let Some(value) = value {
-                *field = Some(value.clone()).filter(|value| !value.is_empty());
-            }
-        };
-        match self.action {
-            Action::Amend => {
-                set(&mut record.title, &self.title);
-                set(&mut record.area, &self.area);
-                record.priority = self.priority.unwrap_or(record.priority);
-                if let Some(tags) = &self.tags {
-                    record.tags = tags.clone();
-                }
-            }
-            Action::Link => {
-                set(&mut record.commit, &self.commit);
-                for id in &self.supersedes {
-                    if !record.supersedes.contains(id) {
-                        record.supersedes.push(id.clone());
-                    }
-                }
-            }
-            Action::Resolve | Action::Reactivate | Action::Forget | Action::Settle => {}
-        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::order::{Place, in_effect_order};
-use super::{Action, Entry, Id, Record, Revision, Status, Time};
+use super::{Entry, Flag, Id, Known, Revision, Status, Time, Unmerged, disputes};
 
 /// An entry with its place in this machine's log.
 #[derive(Clone, Debug)]
@@ -21,55 +21,6 @@ impl Logged {
             key: (self.entry.created_at(), self.entry.id(), self.global),
             follows: self.entry.revises().chain(after).collect(),
         }
-    }
-}
-
-/// A record with everything that was later said about it.
-#[derive(Clone, Debug)]
-pub struct Known {
-    pub seq: u64,
-    pub global: bool,
-    /// With its revisions applied.
-    pub record: Record,
-    pub status: Status,
-    pub superseded_by: Vec<Id>,
-    /// In the order in which they take effect, each with its `seq`.
-    pub revisions: Vec<(u64, Revision)>,
-}
-
-impl Known {
-    /// A record that nothing has been said about.
-    pub fn new(seq: u64, global: bool, record: Record) -> Known {
-        Known { seq, global, record, status: Status::Active, superseded_by: Vec::new(), revisions: Vec::new() }
-    }
-
-    /// Whether `id` is the record's own, or that of one of its revisions.
-    pub fn has_entry(&self, id: &Id) -> bool {
-        self.record.id == *id || self.revisions.iter().any(|(_, revision)| revision.id == *id)
-    }
-
-    pub fn in_effect_order(records: Vec<Arc<Known>>) -> Vec<Arc<Known>> {
-        in_effect_order(records, |known| Place {
-            key: (known.record.created_at, &known.record.id, known.global),
-            follows: known.record.supersedes.iter().collect(),
-        })
-    }
-
-    /// The revision that resolved it, while that is its status.
-    pub fn resolution(&self) -> Option<&Revision> {
-        let mut revisions = self.revisions.iter().rev().map(|(_, revision)| revision);
-        revisions.find(|revision| revision.action == Action::Resolve).filter(|_| self.status == Status::Resolved)
-    }
-
-    fn revise(&mut self, seq: u64, revision: Revision) {
-        revision.apply(&mut self.record);
-        self.status = match (revision.action, self.status) {
-            (Action::Resolve, Status::Active) => Status::Resolved,
-            (Action::Forget, _) => Status::Forgotten,
-            (Action::Reactivate, _) => Status::Active,
-            (_, status) => status,
-        };
-        self.revisions.push((seq, revision));
     }
 }
 
@@ -99,7 +50,8 @@ pub struct Excerpt {
 
 impl Excerpt {
     /// Gives the same result for the same entries, in whatever order they arrived.
-    pub fn replay(entries: Vec<Logged>, now: Time) -> Excerpt {
+    pub fn replay(entries: Vec<Logged>, now: Time, unmerged: &Unmerged) -> Excerpt {
+        let lets = |global: bool, id: &Id, target: &Id| global || unmerged.lets(id, target);
         let mut records = Vec::new();
         let mut revisions = Vec::new();
         let mut places: [HashMap<Id, usize>; 2] = Default::default();
@@ -107,20 +59,26 @@ impl Excerpt {
             match entry {
                 Entry::Record(record) => {
                     places[usize::from(global)].insert(record.id.clone(), records.len());
-                    records.push(Known::new(seq, global, record));
+                    let whose = unmerged.whose(&record.id).filter(|_| !global);
+                    let mut known = Known { unmerged: whose, ..Known::new(seq, global, record) };
+                    known.record.flags.extend(whose.map(|_| Flag::Unmerged));
+                    records.push(known);
                 }
                 Entry::Revision(revision) => revisions.push((seq, global, revision)),
             }
         }
         for (seq, global, revision) in revisions {
-            if let Some(&target) = places[usize::from(global)].get(&revision.target) {
+            if let Some(&target) = places[usize::from(global)].get(&revision.target)
+                && revision.supersedes.iter().chain([&revision.target]).all(|id| lets(global, &revision.id, id))
+            {
                 records[target].revise(seq, revision);
             }
         }
         // A forgotten record counts for nothing, so what it superseded stands again.
         let mut successions = Vec::new();
         for known in records.iter().filter(|known| known.status != Status::Forgotten) {
-            let earlier = known.record.supersedes.iter().filter_map(|id| places[usize::from(known.global)].get(id));
+            let earlier = known.record.supersedes.iter().filter(|id| lets(known.global, &known.record.id, id));
+            let earlier = earlier.filter_map(|id| places[usize::from(known.global)].get(id));
             successions.extend(earlier.map(|&place| (place, known.record.id.clone())));
         }
         for (place, successor) in successions {
@@ -130,9 +88,8 @@ impl Excerpt {
                 known.status = Status::Superseded;
             }
         }
-        for known in records.iter_mut().filter(|known| known.status.stands()) {
-            known.record.flags.extend(known.record.due_flags(now));
-        }
+        disputes::mark(&mut records);
+        records.iter_mut().filter(|known| known.status.stands()).for_each(|known| known.flag_dates(now));
         Excerpt { records: records.into_iter().map(Arc::new).collect(), places }
     }
 
@@ -143,6 +100,13 @@ impl Excerpt {
 
     pub fn get(&self, global: bool, id: &Id) -> Option<&Arc<Known>> {
         self.places[usize::from(global)].get(id).map(|&place| &self.records[place])
+    }
+
+    /// Gives the record at `seq` a flag that the log alone does not.
+    pub fn flag(&mut self, seq: u64, flag: Flag, why: String) {
+        if let Some(known) = self.records.iter_mut().find(|known| known.seq == seq) {
+            Arc::make_mut(known).flag(flag, why);
+        }
     }
 
     /// The records at these positions of the log, in the order asked for.

@@ -82,6 +82,7 @@ impl Gate {
             return Err(Fault::invalid("an entry cannot revise or supersede itself"));
         }
         count("supersedes", revision.supersedes.len())?;
+        count("others", revision.others.len())?;
         let amends = revision.title.is_some() || revision.area.is_some();
         if revision.action == Action::Amend && !amends && revision.tags.is_none() && revision.priority.is_none() {
             return Err(Fault::invalid("nothing to amend").hint("give a new title, tags, priority or area"));

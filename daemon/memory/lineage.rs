@@ -31,10 +31,14 @@ pub struct Lineage(Vec<Rename>);
 
 impl Lineage {
     pub fn of(excerpt: &Excerpt) -> Lineage {
-        let renames = excerpt.records().iter().filter(|known| known.status != Status::Forgotten).filter_map(|known| {
-            let record = &known.record;
-            Some(Rename { from: record.renamed_from.clone()?, to: record.entity.clone(), at: record.created_at })
-        });
+        let renames = excerpt
+            .records()
+            .iter()
+            .filter(|known| known.status != Status::Forgotten && known.unmerged.is_none())
+            .filter_map(|known| {
+                let record = &known.record;
+                Some(Rename { from: record.renamed_from.clone()?, to: record.entity.clone(), at: record.created_at })
+            });
         let mut renames: Vec<Rename> = renames.collect();
         renames.sort_by_key(|rename| rename.at);
         Lineage(renames)

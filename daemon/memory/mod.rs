@@ -1,5 +1,6 @@
 //! The rules of the memory. Nothing here does IO or knows the wire format.
 
+mod disputes;
 mod entity;
 mod entry;
 mod excerpt;
@@ -7,26 +8,33 @@ mod expiry;
 mod filter;
 pub mod gate;
 mod id;
+mod known;
+pub mod likeness;
 mod lineage;
 mod names;
 mod order;
 pub mod quality;
+mod revision;
 pub mod secrets;
 pub mod session;
 mod thread;
 mod time;
+mod unmerged;
 
 #[cfg(test)]
 mod tests;
 
 pub use entity::Entity;
-pub use entry::{Draft, Entry, Record, Revision};
-pub use excerpt::{Excerpt, Known, Lift, Logged};
+pub use entry::{Draft, Entry, GIT, Record, UNDOES};
+pub use excerpt::{Excerpt, Lift, Logged};
 pub use expiry::Expiry;
 pub use filter::Filter;
 pub use id::Id;
+pub use known::Known;
 pub use lineage::{Alias, Lineage};
 pub(crate) use names::names;
 pub use names::{Action, Effect, EntityType, Flag, Outcome, Priority, RecordType, Standing, Status};
+pub use revision::{Concern, Revision, Verdict};
 pub use thread::{ATTEMPT_WINDOW, Attempt, Thread};
 pub use time::{Age, Moment, Time};
+pub use unmerged::{Unmerged, Whose};

@@ -99,6 +99,14 @@ impl RecordType {
         }
     }
 
+    pub fn all(wanted: impl Fn(RecordType) -> bool) -> Vec<RecordType> {
+        RecordType::ALL.iter().copied().filter(|&kind| wanted(kind)).collect()
+    }
+
+    pub fn is_change(self) -> bool {
+        matches!(self.effect(), Effect::Addition | Effect::Modification | Effect::Removal)
+    }
+
     /// Whether it is an explicit verdict against something.
     pub fn is_verdict(self) -> bool {
         matches!(self, RecordType::Reject | RecordType::Revert)
@@ -145,6 +153,11 @@ names!(Status, "a status" {
 });
 
 impl Status {
+    /// A dispute is between records, so the store's row of each says only that it stands.
+    pub fn undisputed(self) -> Status {
+        if self == Status::Disputed { Status::Active } else { self }
+    }
+
     /// Whether a record with this status is still in force.
     pub fn stands(self) -> bool {
         matches!(self, Status::Active | Status::Disputed)

@@ -42,7 +42,7 @@ fn entries(story: &str) -> Vec<Logged> {
 
 /// The standing of `x`, and then the outcome of each of its attempts.
 fn verdict(entries: Vec<Logged>, entity: &str) -> String {
-    let excerpt = Excerpt::replay(entries, Time::MIN);
+    let excerpt = Excerpt::replay(entries, Time::MIN, &Unmerged::default());
     let thread = Thread::all(&[entity.parse().unwrap()], &excerpt, &Lineage::of(&excerpt), ATTEMPT_WINDOW).remove(0);
     let outcomes: Vec<&str> = thread.attempts.iter().map(|attempt| attempt.outcome().as_str()).collect();
     format!("{}: {}", thread.standing, outcomes.join(" ")).trim_end().into()

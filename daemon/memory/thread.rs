@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{Age, Effect, Entity, Excerpt, Id, Known, Lift, Lineage, Outcome, Standing, Status};
+use super::{Age, Effect, Entity, Excerpt, Id, Known, Lift, Lineage, Outcome, Standing, Status, Whose};
 
 /// A removal this soon after the addition is taken as a failed attempt.
 pub const ATTEMPT_WINDOW: Age = Age::days(7);
@@ -69,7 +69,14 @@ impl Thread {
         let thread = |entity: &Entity| {
             let mut replay = Replay::new(excerpt, window);
             let trail = trails.remove(entity)?;
-            trail.iter().for_each(|mention| replay.take(mention));
+            // Work that has not landed here cannot bring back what stands thrown out here.
+            let is_closed = trail
+                .iter()
+                .any(|Mention { known, .. }| known.record.kind.closes() && known.unmerged != Some(Whose::Teammate));
+            let counts = |Mention { known, .. }: &&Mention| {
+                known.unmerged.is_none() || known.record.kind.is_verdict() || !is_closed
+            };
+            trail.iter().filter(counts).for_each(|mention| replay.take(mention));
             Some(replay.finish(entity.clone(), trail.into_iter().map(|mention| mention.known.clone()).collect()))
         };
         entities.iter().filter_map(thread).collect()
@@ -156,8 +163,11 @@ impl<'a> Replay<'a> {
     fn is_rewording(&self, known: &Known) -> bool {
         let mut earlier = known.record.supersedes.iter().filter(|id| self.seen.contains(id)).peekable();
         earlier.peek().is_some()
-            && earlier
-                .all(|id| self.excerpt.get(known.global, id).is_some_and(|old| old.record.kind == known.record.kind))
+            && earlier.all(|id| {
+                self.excerpt.get(known.global, id).is_some_and(|old| {
+                    old.record.kind == known.record.kind && old.superseded_by.contains(&known.record.id)
+                })
+            })
     }
 
     fn become_live(&mut self) {
@@ -185,6 +195,9 @@ impl<'a> Replay<'a> {
         if let Some(modification) = self.modification_undone_by(revert) {
             let undone = vec![self.changes.remove(modification)];
             self.close(Outcome::Reverted, undone, revert);
+        } else if revert.record.undoes_only_a_modification() {
+            self.live |= self.endings.is_empty();
+            self.close(Outcome::Reverted, Vec::new(), revert);
         } else if let Some(removed) = self.last_ending().filter(|ending| is_removal(ending)) {
             // The revert explains the removal before it; they are one ending.
             let Attempt { attempt, parts, .. } = removed.clone();
@@ -204,6 +217,10 @@ impl<'a> Replay<'a> {
         if self.changes.iter().any(is_named) {
             let names_addition = self.changes.iter().any(|change| is_named(change) && is_addition(change));
             return self.changes.iter().rposition(is_named).filter(|_| !names_addition);
+        }
+        // Git knows which it was.
+        if revert.record.is_from_git() {
+            return None;
         }
         // Just after an addition, a revert may well undo all of it, later touches included.
         let last = self.changes.len().checked_sub(1)?;
@@ -268,7 +285,12 @@ impl<'a> Replay<'a> {
     }
 
     fn finish(mut self, entity: Entity, trail: Vec<Arc<Known>>) -> Thread {
-        let decisive = self.endings.iter().copied().rfind(|&place| self.attempts[place].lift.is_none());
+        // A teammate's unmerged verdict only advises, so it yields to one that denies.
+        let is_binding = |place: &usize| {
+            self.attempts[*place].verdict.as_ref().is_none_or(|known| known.unmerged != Some(Whose::Teammate))
+        };
+        let decisive =
+            self.endings.iter().copied().filter(|&place| self.attempts[place].lift.is_none()).max_by_key(is_binding);
         let standing = match decisive.map(|place| self.attempts[place].ending) {
             Some(Outcome::Rejected) => Standing::Rejected,
             Some(Outcome::Removed) => Standing::Removed,

@@ -37,6 +37,10 @@ impl Time {
         Time::from_micros(self.0.saturating_add(age.0))
     }
 
+    pub fn plus_micros(self, micros: i64) -> Time {
+        self.plus(Age(micros))
+    }
+
     pub fn minus(self, age: Age) -> Time {
         Time::from_micros(self.0.saturating_sub(age.0))
     }

@@ -1,7 +1,7 @@
 //! Asking git. Only questions that its files cannot answer cheaply come here.
 
 use std::ffi::OsString;
-use std::io::Read;
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
@@ -11,40 +11,76 @@ use std::{env, thread};
 /// Finding the first commit of a very long history takes longer; the project is then known by its remote alone.
 const PATIENCE: Duration = Duration::from_secs(4);
 
-const MAX_OUTPUT_BYTES: u64 = 4 << 20;
+/// For what cannot be done without.
+const LONG_PATIENCE: Duration = Duration::from_secs(120);
 
-/// What git prints, if it succeeds in time. It blocks.
+const MAX_OUTPUT_BYTES: u64 = 16 << 20;
+
+/// What git prints, if it succeeds soon. It blocks.
 pub fn run(folder: &Path, args: &[&str]) -> Option<String> {
+    let all = |output: &mut dyn BufRead| {
+        let mut bytes = Vec::new();
+        output.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    Some(String::from_utf8_lossy(&within(PATIENCE, folder, args, String::new(), all)?).trim_end().into())
+}
+
+/// What `parse` makes of git's output, if both succeed. It blocks.
+pub fn read<T: Send>(
+    folder: &Path,
+    args: &[&str],
+    input: String,
+    parse: impl FnOnce(&mut dyn BufRead) -> io::Result<T> + Send,
+) -> Option<T> {
+    within(LONG_PATIENCE, folder, args, input, parse)
+}
+
+fn within<T: Send>(
+    patience: Duration,
+    folder: &Path,
+    args: &[&str],
+    input: String,
+    parse: impl FnOnce(&mut dyn BufRead) -> io::Result<T> + Send,
+) -> Option<T> {
     // Whoever started the daemon may have had a short PATH, or `GIT_DIR` set.
     let mut path = env::var_os("PATH").unwrap_or_else(|| OsString::from("/usr/bin"));
     path.push(":/usr/bin:/bin:/usr/local/bin:/opt/homebrew/bin");
+    // A partial clone would otherwise fetch what it lacks, and a repository's config can name programs to run.
+    let settings = [
+        "protocol.allow=never",
+        "core.fsmonitor=false",
+        "log.showSignature=false",
+        "log.follow=false",
+        "core.quotePath=false",
+    ];
     let mut child = Command::new("git")
-        // A partial clone would otherwise fetch what it lacks, and a repository's config can name a monitor to run.
-        .args(["-c", "protocol.allow=never", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"])
+        .args(settings.into_iter().flat_map(|setting| ["-c", setting]))
         .args(args)
         .current_dir(folder)
         .env_clear()
         .env("PATH", path)
         .envs(env::var_os("HOME").map(|home| ("HOME", home)))
         .envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_OPTIONAL_LOCKS", "0"), ("LC_ALL", "C")])
-        .stdin(Stdio::null())
+        .stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() })
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
         .spawn()
         .ok()?;
-    let stdout = child.stdout.take();
+    let (stdin, stdout) = (child.stdin.take(), child.stdout.take());
     let (sender, output) = mpsc::channel();
-    thread::spawn(move || {
-        let mut bytes = Vec::new();
-        stdout?.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes).ok()?;
-        sender.send(bytes).ok()
-    });
-    let output = output.recv_timeout(PATIENCE);
-    if output.is_err() {
-        child.kill().ok();
-    }
-    child.wait().ok().filter(|status| status.success())?;
-    Some(String::from_utf8_lossy(&output.ok()?).trim_end().into())
+    thread::scope(|threads| {
+        stdin.map(|mut stdin| threads.spawn(move || stdin.write_all(input.as_bytes())));
+        threads.spawn(move || sender.send(parse(&mut BufReader::new(stdout?)).ok()?).ok());
+        let output = output.recv_timeout(patience);
+        if output.is_err() {
+            child.kill().ok();
+        }
+        child.wait().ok().filter(|status| status.success()).and(output.ok())
+    })
+}
+
+pub fn ignores(root: &Path, path: &str) -> bool {
+    run(root, &["check-ignore", "-q", "--", path]).is_some()
 }
 
 pub fn version() -> Option<String> {

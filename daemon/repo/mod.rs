@@ -3,9 +3,14 @@
 mod changes;
 mod checkout;
 mod files;
-mod git;
+pub mod git;
+pub mod history;
+mod landing;
+pub mod position;
 mod projects;
 mod remote;
+mod shelf;
+mod version;
 mod watcher;
 
 use std::fs::File;
@@ -14,8 +19,12 @@ use std::path::Path;
 
 pub use changes::Changes;
 pub use checkout::Checkout;
-pub use git::version as git_version;
+pub use history::{Change, Commit};
+pub use landing::{Landings, Work};
+pub use position::Position;
 pub use projects::Projects;
+pub use shelf::{SHELF, Shelf};
+pub use version::Version;
 pub use watcher::Watcher;
 
 /// Reads a file that anyone may have put in a repository, so that it may be a device or of any size.

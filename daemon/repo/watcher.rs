@@ -8,38 +8,48 @@ use crate::locked;
 
 /// Reports changed files in a few folders. Its events are hints: nothing may be wrong without them.
 #[derive(Clone)]
-pub struct Watcher(Arc<Mutex<Result<RecommendedWatcher, String>>>);
+pub struct Watcher {
+    inner: Arc<Mutex<Option<RecommendedWatcher>>>,
+    problem: Arc<Mutex<Option<String>>>,
+}
 
 impl Watcher {
-    pub fn start() -> (Watcher, UnboundedReceiver<PathBuf>) {
+    /// A change without a path says that events were lost.
+    pub fn start() -> (Watcher, UnboundedReceiver<Option<PathBuf>>) {
         let (sender, changes) = unbounded_channel();
-        let forward = move |event: notify::Result<Event>| {
-            for path in event.into_iter().flat_map(|event| event.paths) {
-                sender.send(path).ok();
-            }
+        let forward = move |event: notify::Result<Event>| match event {
+            Ok(event) if !event.need_rescan() => event.paths.into_iter().for_each(|path| drop(sender.send(Some(path)))),
+            _ => drop(sender.send(None)),
         };
         // The store may be in a watched folder, and where closing can be seen, its writes need not be.
         let written = if cfg!(target_os = "linux") { EventKindMask::ACCESS_CLOSE } else { EventKindMask::MODIFY_DATA };
         let kinds = EventKindMask::CREATE | EventKindMask::REMOVE | EventKindMask::MODIFY_NAME | written;
-        let watcher = RecommendedWatcher::new(forward, Config::default().with_event_kinds(kinds));
-        let watcher = watcher
-            .map_err(|error| error.to_string())
-            .inspect_err(|error| tracing::warn!("cannot watch files: {error}"));
-        (Watcher(Arc::new(Mutex::new(watcher))), changes)
+        let watcher = Watcher { inner: Arc::default(), problem: Arc::default() };
+        match RecommendedWatcher::new(forward, Config::default().with_event_kinds(kinds)) {
+            Ok(started) => *locked(&watcher.inner) = Some(started),
+            Err(error) => watcher.fail(format!("cannot watch files: {error}")),
+        }
+        (watcher, changes)
     }
 
     /// Watches the files directly in `folder`, if it exists.
     pub fn watch(&self, folder: &Path) {
-        if let Ok(watcher) = &mut *locked(&self.0)
-            && folder.is_dir()
+        if let Some(watcher) = &mut *locked(&self.inner)
             && let Err(error) = watcher.watch(folder, RecursiveMode::NonRecursive)
+            && folder.is_dir()
         {
-            tracing::warn!("cannot watch {}: {error}", folder.display());
+            self.fail(format!("cannot watch {}: {error}", folder.display()));
         }
     }
 
-    /// Why nothing is being watched.
+    fn fail(&self, problem: String) {
+        if locked(&self.problem).replace(problem.clone()).is_none() {
+            tracing::warn!("{problem}");
+        }
+    }
+
+    /// Why something is not being watched.
     pub fn problem(&self) -> Option<String> {
-        locked(&self.0).as_ref().err().cloned()
+        locked(&self.problem).clone()
     }
 }

@@ -239,6 +239,12 @@ pub fn revision(seq: u64, revision: Revision) -> pb::Revision {
         area: revision.area,
         supersedes: strings(&revision.supersedes),
         commit: revision.commit,
+        concern: revision.concern.map(|concern| concern.to_string()),
+        verdict: revision.verdict.map(|verdict| verdict.to_string()),
+        others: strings(&revision.others),
+        cleared: strings(&revision.cleared),
+        purge: revision.purge,
+        flags: strings(&revision.flags),
     }
 }
 

@@ -104,7 +104,7 @@ impl pb::delivery_server::Delivery for Api {
         let (context, voice) = self.use_tool(caller, "briefing").await?;
         focus.retain(|focus| !focus.trim().is_empty());
         let checkpoint = if full { context.latest_checkpoint().await? } else { None };
-        let brief = Brief { focus, budget: budget.map(|bytes| bytes as usize), index, checkpoint, in_a_hurry: false };
+        let brief = Brief { focus, budget: budget.map(|bytes| bytes as usize), index, checkpoint };
         let briefing = context.briefing(brief, context.own_session().await?.as_ref()).await?;
         if voice == Some(Voice::Agent) {
             context.receipt_for("briefing", briefing.message.delivered, &briefing.message.text);

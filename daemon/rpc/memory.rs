@@ -22,7 +22,7 @@ const CHUNK_BYTES: usize = 1 << 20;
 
 fn written(verb: &str, receipt: Receipt, voice: Option<Voice>) -> Reply<pb::WriteResponse> {
     Ok(Response::new(pb::WriteResponse {
-        action: if receipt.changed { "recorded" } else { "duplicate" }.into(),
+        action: receipt.action().into(),
         record: Some(convert::record(&receipt.known)),
         text: say(voice, |voice| voice.receipt(verb, &receipt)),
         warnings: receipt.warnings,
@@ -65,6 +65,7 @@ impl pb::memory_server::Memory for Api {
             "resolve" => "Resolved the",
             "reactivate" => "Reactivated the",
             "amend" => "Amended the",
+            "forget" => "Forgot the",
             _ if request.by.is_some() => "Linked the",
             _ => "Recorded",
         };
@@ -198,22 +199,22 @@ impl pb::memory_server::Memory for Api {
 
     async fn watch(&self, request: Request<pb::WatchRequest>) -> Reply<Self::WatchStream> {
         let pb::WatchRequest { caller, after, filter } = request.into_inner();
-        let mut head = self.0.store.head();
-        let now = *head.borrow();
+        let now = *self.0.store.head().borrow();
         let (context, voice) = self.enter(caller).await?;
         let filter = context.filter(convert::wanted(filter)).await?.with_forgotten();
         // The project may get its first record while this is open.
         context.log_for(false).await?;
-        let after = after.unwrap_or(if filter.since.is_some() { 0 } else { now }).min(now);
+        let mut after = after.unwrap_or(if filter.since.is_some() { 0 } else { now }).min(now);
         Ok(self.stream(|replies| async move {
-            let mut cursor =
-                Cursor { reader: context.reader(filter.as_of), filter: &filter, with_global: true, after, seen: 0 };
             replies.send(pb::WatchResponse { seq: after, ..Default::default() }).await.ok();
             loop {
-                let through = *head.wait_for(|&seq| seq > cursor.after).await.map_err(|_| Fault::stopping())?;
+                let through = context.news(after).await?;
+                let mut cursor =
+                    Cursor { reader: context.reader(filter.as_of), filter: &filter, with_global: true, after, seen: 0 };
                 for scanned in cursor.next(through).await?.into_iter().flatten() {
                     replies.send(watched(scanned, voice)).await.ok();
                 }
+                after = cursor.after;
             }
         }))
     }

@@ -5,6 +5,7 @@ mod convert;
 mod delivery;
 mod index;
 mod memory;
+mod repository;
 mod streams;
 
 #[allow(clippy::large_enum_variant, reason = "generated code")]
@@ -30,6 +31,7 @@ use self::pb::admin_server::AdminServer;
 use self::pb::delivery_server::DeliveryServer;
 use self::pb::index_server::IndexServer;
 use self::pb::memory_server::MemoryServer;
+use self::pb::repository_server::RepositoryServer;
 use crate::fault::{Fault, Result};
 use crate::service::{Context, Daemon};
 use crate::text::Voice;
@@ -73,6 +75,7 @@ pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
     reporter.set_serving::<DeliveryServer<Api>>().await;
     reporter.set_serving::<AdminServer<Api>>().await;
     reporter.set_serving::<IndexServer<Api>>().await;
+    reporter.set_serving::<RepositoryServer<Api>>().await;
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(DESCRIPTORS)
@@ -96,6 +99,7 @@ pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
         .add_service(MemoryServer::new(api.clone()).max_decoding_message_size(MAX_REQUEST_BYTES))
         .add_service(DeliveryServer::new(api.clone()).max_decoding_message_size(MAX_REQUEST_BYTES))
         .add_service(IndexServer::new(api.clone()))
+        .add_service(RepositoryServer::new(api.clone()))
         .add_service(AdminServer::new(api))
         .add_service(health)
         .add_service(reflection().build_v1().map_err(Fault::failed)?)

@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use super::Context;
 use crate::fault::Result;
 use crate::memory::names;
-use crate::repo::git_version;
+use crate::repo::git;
 use crate::text::bytes;
 
 names!(Health, "a check's status" {
@@ -57,17 +57,23 @@ impl Context {
                     format!("{} at {} (records: {})", project.name, self.checkout.root.display(), project.records)
                 }),
             ),
-            match tokio::task::block_in_place(git_version) {
+            match tokio::task::block_in_place(git::version) {
                 Some(version) => Check::pass("git", version),
                 None => Check::warn("git", "git cannot be run, so a fresh clone is not recognised", "install git"),
             },
             match self.daemon.watcher.problem() {
                 None => Check::pass("watcher", "running"),
                 Some(problem) => {
-                    Check::warn("watcher", problem, "raise fs.inotify.max_user_instances and restart the daemon")
+                    let detail = format!("{problem}; changes are still seen, at the next request");
+                    Check::warn(
+                        "watcher",
+                        detail,
+                        "raise fs.inotify.max_user_watches and max_user_instances, and restart the daemon",
+                    )
                 }
             },
         ];
+        checks.extend(self.check_shared().await.unwrap_or_else(|fault| vec![Check::of("shared", Err(fault))]));
         for agent in agents {
             checks.push(match store.last_hook(self.project(), agent).await {
                 Ok(Some(at)) => Check::pass("last hook", format!("{agent}, at {} UTC", at.minute())),

@@ -10,7 +10,7 @@ mod write;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use tokio_util::sync::CancellationToken;
 
@@ -24,12 +24,15 @@ pub use write::Receipt;
 
 use crate::delivery::Sessions;
 use crate::fault::Result;
+use crate::fresh::Freshness;
+use crate::locked;
 use crate::meaning::Meaning;
 use crate::memory::Time;
 use crate::memory::session::{Details, EventKind};
 use crate::repo::{Changes, Checkout, Projects, Watcher};
 use crate::settings::{Settings, SettingsFiles};
 use crate::store::{Project, ProjectKey, Reader, Store};
+use crate::sync::{View, Worktrees};
 
 pub struct Daemon {
     pub store: Store,
@@ -37,6 +40,8 @@ pub struct Daemon {
     pub projects: Projects,
     pub sessions: Sessions,
     pub changes: Changes,
+    pub worktrees: Worktrees,
+    pub fresh: Freshness,
     pub settings: SettingsFiles,
     pub watcher: Watcher,
     pub socket: PathBuf,
@@ -44,7 +49,7 @@ pub struct Daemon {
 }
 
 /// Everything that a request says about who sent it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Caller {
     pub folder: String,
     pub home: Option<String>,
@@ -65,6 +70,10 @@ pub struct Context {
     pub tool: Option<&'static str>,
     /// Empty for a project that the store has never heard of. Reading does not make it one.
     project: OnceLock<Project>,
+    /// A hook takes git's last answer where asking again would keep the agent waiting.
+    pub is_hook: bool,
+    view: Mutex<Arc<View>>,
+    changed_files: tokio::sync::OnceCell<Vec<String>>,
 }
 
 impl Context {
@@ -72,7 +81,39 @@ impl Context {
         let checkout = Checkout::locate(&caller.folder, caller.home.as_deref())?;
         let settings = daemon.settings.resolve(&caller.flags, &caller.environment, &checkout.config_file())?;
         let project = daemon.projects.find(&daemon.store, &checkout).await?.map_or_else(OnceLock::new, OnceLock::from);
-        Ok(Context { daemon: daemon.clone(), caller, checkout, settings, tool: None, project })
+        let (daemon, (view, changed_files)) = (daemon.clone(), Default::default());
+        let context =
+            Context { daemon, caller, checkout, settings, tool: None, project, is_hook: false, view, changed_files };
+        context.catch_up().await;
+        Ok(context)
+    }
+
+    /// The same request, for work that may outlive it.
+    pub fn detached(&self) -> Context {
+        Context {
+            daemon: self.daemon.clone(),
+            caller: self.caller.clone(),
+            checkout: self.checkout.clone(),
+            settings: self.settings.clone(),
+            tool: None,
+            project: self.project.clone(),
+            is_hook: false,
+            view: Mutex::new(self.view()),
+            changed_files: Default::default(),
+        }
+    }
+
+    pub fn view(&self) -> Arc<View> {
+        locked(&self.view).clone()
+    }
+
+    pub fn set_view(&self, view: Arc<View>) {
+        *locked(&self.view) = view;
+    }
+
+    /// The files that this branch has changed, committed or not.
+    pub async fn changed_files(&self) -> &[String] {
+        self.changed_files.get_or_init(|| self.daemon.changes.on_branch(&self.checkout, self.is_hook)).await
     }
 
     pub fn project(&self) -> ProjectKey {
@@ -85,13 +126,26 @@ impl Context {
             return Ok(ProjectKey::GLOBAL);
         }
         if self.project.get().is_none() {
-            self.project.set(self.daemon.projects.register(&self.daemon.store, &self.checkout).await?).ok();
+            self.register().await?;
+            self.catch_up().await;
         }
         Ok(self.project())
     }
 
+    pub async fn register(&self) -> Result<()> {
+        self.project.set(self.daemon.projects.register(&self.daemon.store, &self.checkout).await?).ok();
+        Ok(())
+    }
+
+    /// Reads as this checkout sees things. The code and the lock files speak only of today.
     pub fn reader(&self, as_of: Option<Time>) -> Reader<'_> {
-        self.daemon.store.reader(self.project(), as_of)
+        let reader = self.daemon.store.reader(self.project(), as_of).without(self.view().unmerged.clone());
+        if as_of.is_none() { reader.through(self) } else { reader }
+    }
+
+    /// The same without the flags that take a look at the worktree.
+    pub fn plain(&self) -> Reader<'_> {
+        self.daemon.store.reader(self.project(), None).without(self.view().unmerged.clone())
     }
 }
 

@@ -84,16 +84,22 @@ impl Context {
         })
     }
 
-    /// Says whether the settings file had to be created.
-    pub async fn init(&self) -> Result<bool> {
-        let config = self.checkout.config_file();
-        let folder = self.checkout.root.join(".decide");
-        if folder.join("decided.lock").exists()
+    /// `~/.decide` is the daemon's own.
+    pub fn refuse_home(&self) -> Result<()> {
+        if self.checkout.root.join(".decide/decided.lock").exists()
             || self.caller.home.as_deref().is_some_and(|home| self.checkout.root == Path::new(home))
         {
             return Err(Fault::refused("your home folder is not a project")
                 .hint("run this in a project's folder, or use `log --global` for what holds everywhere"));
         }
+        Ok(())
+    }
+
+    /// Says whether the settings file had to be created.
+    pub async fn init(&self) -> Result<bool> {
+        let config = self.checkout.config_file();
+        let folder = self.checkout.root.join(".decide");
+        self.refuse_home()?;
         if folder.is_symlink() {
             return Err(Fault::refused(format!("{} is a symlink", folder.display())).hint("replace it with a folder"));
         }
@@ -114,7 +120,8 @@ impl Context {
             create(&ignore, 0o644, &|| fs::write(&ignore, "/stamp\n"))?;
         }
         // Registering again moves a plain folder from its path to its new stamp.
-        self.project.set(self.daemon.projects.register(&self.daemon.store, &self.checkout).await?).ok();
+        self.register().await?;
+        self.catch_up().await;
         Ok(created)
     }
 

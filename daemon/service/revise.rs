@@ -8,7 +8,6 @@ use crate::fault::{Fault, FaultKind, Quoted, Result};
 use crate::memory::gate::{parsed, present};
 use crate::memory::{Action, Draft, Entity, Entry, Id, Known, RecordType, Revision, Status, Thread, names};
 use crate::now;
-use crate::store::Pending;
 
 names!(Verb, "an action" {
     Supersede = "supersede",
@@ -82,22 +81,26 @@ impl Context {
         }
     }
 
-    fn revision_of(&self, known: &Known, id: Id, action: Action, reasoning: Option<String>) -> Revision {
+    pub fn revision_of(&self, known: &Known, id: Id, action: Action, reasoning: Option<String>) -> Revision {
         Revision {
             reasoning: present(reasoning),
             agent: self.caller.agent.clone(),
             session: self.caller.session.clone(),
-            after: known.revisions.last().map(|(_, previous)| previous.id.clone()),
+            // One that other machines have too.
+            after: known
+                .revisions
+                .iter()
+                .rfind(|(_, previous)| !previous.is_local())
+                .map(|(_, previous)| previous.id.clone()),
             ..Revision::of(&known.record, id, action)
         }
     }
 
-    async fn store_revision(&self, target: &Known, revision: Revision) -> Result<Receipt> {
+    pub async fn store_revision(&self, target: &Known, revision: Revision) -> Result<Receipt> {
         let mut gate = self.settings.write_gate();
         let revision = gate.revision(revision)?;
         let with_standing = target.record.kind.closes() && revision.action != Action::Amend;
-        let pending = Pending::new(self.log_for(target.global).await?, Entry::Revision(revision));
-        self.daemon.store.append(vec![pending]).await?;
+        self.keep(Entry::Revision(revision), &target.record, target.global, &mut gate.warnings).await?;
         let revised = self.reader(None).excerpt(&[target.seq]).await?.pick(&[target.seq]).pop();
         self.receipt(true, revised.ok_or_else(|| Fault::failed("the record is gone"))?, with_standing, gate.warnings)
             .await

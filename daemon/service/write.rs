@@ -5,9 +5,11 @@ use std::sync::Arc;
 use super::Context;
 use crate::fault::{Fault, Result};
 use crate::memory::gate::{self, present};
-use crate::memory::{ATTEMPT_WINDOW, Draft, Entity, Entry, Id, Known, Record, RecordType, Standing, Thread, quality};
+use crate::memory::{
+    ATTEMPT_WINDOW, Draft, Entity, Entry, Id, Known, Record, RecordType, Standing, Status, Thread, quality,
+};
 use crate::now;
-use crate::store::{Pending, Written};
+use crate::store::Written;
 
 /// What a writer is told.
 pub struct Receipt {
@@ -17,6 +19,16 @@ pub struct Receipt {
     /// How the record's entity stands now, where the write bears on a verdict.
     pub standing: Option<Standing>,
     pub warnings: Vec<String>,
+}
+
+impl Receipt {
+    pub fn action(&self) -> &'static str {
+        match (self.changed, self.known.status) {
+            (false, _) => "duplicate",
+            (true, Status::Disputed) => "disputed",
+            (true, _) => "recorded",
+        }
+    }
 }
 
 impl Context {
@@ -63,19 +75,25 @@ impl Context {
         mut warnings: Vec<String>,
     ) -> Result<Receipt> {
         warnings.extend(quality::weaknesses(&record).map(|weakness| weakness.advice().into()));
-        let pending = Pending::new(self.log_for(global).await?, Entry::Record(record.clone()));
-        let known = match self.daemon.store.append(vec![pending]).await?[..] {
-            [Written::New { seq, created_at }] => {
+        // Nothing but its own fields can bear on most new records, which spares reading them back.
+        let is_plain =
+            record.slots().next().is_none() && record.expires_when.is_none() && record.revisit_after.is_none();
+        let known = match self.keep(Entry::Record(record.clone()), &record, global, &mut warnings).await? {
+            Written::New { seq, created_at } if is_plain => {
                 record.created_at = created_at;
-                record.flags.extend(record.due_flags(created_at));
                 Arc::new(Known::new(seq, global, record))
             }
-            // The client is repeating a request whose reply it never got.
-            [Written::Existing { seq }] => match self.reader(None).excerpt(&[seq]).await?.pick(&[seq]).pop() {
-                Some(known) if known.record.gist() == record.gist() => known,
-                _ => return Err(Fault::refused(format!("another entry has the id {}", record.id)).hint("use a new id")),
-            },
-            _ => return Err(Fault::failed("the store did not answer for the record")),
+            // An entry that exists is from a client that repeats a request whose reply it never got.
+            Written::New { seq, .. } | Written::Existing { seq } => {
+                match self.reader(None).excerpt(&[seq]).await?.pick(&[seq]).pop() {
+                    Some(known) if known.record.gist() == record.gist() => known,
+                    _ => {
+                        return Err(
+                            Fault::refused(format!("another entry has the id {}", record.id)).hint("use a new id")
+                        );
+                    }
+                }
+            }
         };
         let bears_on_verdict = known.record.kind.closes() || known.record.kind == RecordType::Supersede;
         self.receipt(true, known, bears_on_verdict, warnings).await
@@ -103,7 +121,7 @@ impl Context {
 
     /// The threads of entities as they are called now.
     pub async fn threads(&self, entities: &[Entity]) -> Result<Vec<Thread>> {
-        let reader = self.reader(None);
+        let reader = self.plain();
         reader.threads(entities, &reader.lineage(entities).await?, ATTEMPT_WINDOW).await
     }
 

@@ -4,7 +4,6 @@ mod keys;
 mod layer;
 
 use std::collections::{BTreeMap, HashMap};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -16,9 +15,9 @@ use self::layer::Layer;
 use crate::delivery::GateMode;
 use crate::fault::Result;
 use crate::locked;
-use crate::memory::Entity;
 use crate::memory::gate::Gate;
-use crate::repo::Watcher;
+use crate::memory::{Age, Entity};
+use crate::repo::{Version, Watcher};
 
 /// What `init` puts in a new project's file.
 pub const TEMPLATE: &str = include_str!("template.toml");
@@ -88,6 +87,15 @@ impl Settings {
         move |path| set.as_ref().is_none_or(|set| set.is_match(path))
     }
 
+    /// A setting in days, of which 0 means never.
+    fn days(&self, key: &'static str) -> Option<Age> {
+        Some(self.number(key)).filter(|&days| days > 0).map(|days| Age::days(days as i64))
+    }
+
+    pub fn stale_age(&self) -> Option<Age> {
+        self.days("stale_days")
+    }
+
     pub fn db_size_warn_bytes(&self) -> u64 {
         self.number("db_size_warn_mb") as u64 * 1_000_000
     }
@@ -107,14 +115,7 @@ impl Settings {
 pub struct SettingsFiles {
     user_file: PathBuf,
     watcher: Watcher,
-    loaded: Mutex<HashMap<PathBuf, (Version, Arc<Layer>)>>,
-}
-
-/// Changes whenever a file does, short of two writes within one tick of the file system's clock.
-type Version = Option<(u64, u64, i64, i64)>;
-
-fn version(path: &Path) -> Version {
-    path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+    loaded: Mutex<HashMap<PathBuf, (Option<Version>, Arc<Layer>)>>,
 }
 
 impl SettingsFiles {
@@ -149,7 +150,7 @@ impl SettingsFiles {
 
     /// The file is looked at too, since a request can overtake the watcher's event.
     fn layer(&self, path: &Path) -> Arc<Layer> {
-        let Some(now) = version(path) else { return Arc::default() };
+        let Some(now) = Version::of(path) else { return Arc::default() };
         if let Some((_, layer)) = locked(&self.loaded).get(path).filter(|(loaded, _)| *loaded == Some(now)) {
             return layer.clone();
         }
@@ -158,7 +159,7 @@ impl SettingsFiles {
     }
 
     fn load(&self, path: &Path) -> Arc<Layer> {
-        let version = version(path);
+        let version = Version::of(path);
         let layer = Arc::new(Layer::from_file(path, path == self.user_file));
         tracing::info!("read the settings in {}", path.display());
         for problem in &layer.problems {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::sql::{Sql, damaged, json, sql};
+use super::sql::{Sql, decode, json, sql};
 use super::{ProjectKey, Store};
 use crate::fault::Result;
 use crate::memory::session::{Checkpoint, Observed, Session};
@@ -27,10 +27,6 @@ pub struct Tally {
     pub subject: String,
     pub agent: Option<String>,
     pub count: u64,
-}
-
-fn decode<T: DeserializeOwned>(body: &str) -> Result<T> {
-    serde_json::from_str(body).map_err(|error| damaged(format!("a session's row cannot be read: {error}")))
 }
 
 impl Store {

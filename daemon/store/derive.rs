@@ -9,7 +9,7 @@ use super::words::{WordRows, Words};
 use super::{ProjectKey, load};
 use crate::fault::Result;
 use crate::memory::quality::{self, Weakness};
-use crate::memory::{Action, Effect, Entry, Id, Known, Record, Status, Time};
+use crate::memory::{Action, Effect, Entry, Expiry, Id, Known, RecordType, Time, Unmerged};
 
 const SCHEMA: &str = include_str!("derived.sql");
 
@@ -53,7 +53,8 @@ pub async fn bring_up_to_date(connection: &mut SqliteConnection) -> Result<()> {
 
 #[derive(Default)]
 struct Rows {
-    records: Vec<[Value; 14]>,
+    records: Vec<[Value; 15]>,
+    claims: Vec<[Value; 4]>,
     mentions: Vec<[Value; 5]>,
     renames: Vec<[Value; 3]>,
     links: Vec<[Value; 4]>,
@@ -61,9 +62,16 @@ struct Rows {
 }
 
 impl Rows {
-    fn add_record(&mut self, seq: u64, project: ProjectKey, record: &Record) {
-        let at = record.created_at;
-        self.records.push(record_row(seq, project, record, Status::Active, None));
+    /// The rows that change when the record is revised.
+    fn add_state(&mut self, project: ProjectKey, known: &Known) {
+        self.records.push(record_row(project, known));
+        let claim = |slot: Id| [known.seq.into(), project.into(), slot.as_str().into(), known.status.stands().into()];
+        self.claims.extend(known.record.slots().map(claim));
+    }
+
+    fn add_record(&mut self, project: ProjectKey, known: &Known) {
+        let (seq, record, at) = (known.seq, &known.record, known.record.created_at);
+        self.add_state(project, known);
         let weight = i64::from(record.kind.effect() != Effect::None) + i64::from(record.kind.closes());
         for entity in record.entities().chain(&record.renamed_from) {
             self.mentions.push([project.into(), entity.as_str().into(), weight.into(), seq.into(), at.into()]);
@@ -78,6 +86,7 @@ impl Rows {
 
     async fn insert(self, connection: &mut SqliteConnection) -> Result<()> {
         insert(connection, "INSERT INTO records", self.records).await?;
+        insert(connection, "INSERT OR IGNORE INTO claims", self.claims).await?;
         insert(connection, "INSERT OR IGNORE INTO mentions", self.mentions).await?;
         insert(connection, "INSERT OR IGNORE INTO renames", self.renames).await?;
         insert(connection, "INSERT OR IGNORE INTO links", self.links).await?;
@@ -85,14 +94,12 @@ impl Rows {
     }
 }
 
-fn record_row(
-    seq: u64,
-    project: ProjectKey,
-    record: &Record,
-    status: Status,
-    resolved_at: Option<Time>,
-) -> [Value; 14] {
-    let due_at = record.revisit_due().into_iter().chain(record.expiry_date()).min().filter(|_| status.stands());
+fn record_row(project: ProjectKey, known: &Known) -> [Value; 15] {
+    let (seq, record, status) = (known.seq, &known.record, known.status.undisputed());
+    let due_at = known.dates().map(|(_, due)| due).min().filter(|_| status.stands());
+    let may_expire =
+        record.kind == RecordType::Summary || record.expiry().is_some_and(|expiry| !matches!(expiry, Expiry::Date(_)));
+    let watched = i64::from(may_expire) + 2 * i64::from(record.stale_when.is_some());
     [
         seq.into(),
         project.into(),
@@ -107,7 +114,8 @@ fn record_row(
         json(&record.tags),
         quality::weaknesses(record).next().map(Weakness::as_str).into(),
         due_at.into(),
-        resolved_at.into(),
+        known.resolution().map(|resolution| resolution.created_at).into(),
+        (if status.stands() { watched } else { 0 }).into(),
     ]
 }
 
@@ -123,10 +131,11 @@ pub async fn extend(connection: &mut SqliteConnection, fresh: Vec<Fresh>) -> Res
             touched.insert(id.clone());
         }
         if let Entry::Record(record) = entry {
-            rows.add_record(seq, project, &record);
-            rows.words.add(seq, words.unwrap_or_else(|| Words::of(project, &record)));
+            let known = Known::new(seq, project == ProjectKey::GLOBAL, record);
+            rows.add_record(project, &known);
+            rows.words.add(seq, words.unwrap_or_else(|| Words::of(project, &known.record)));
             // Its revisions may have arrived before it.
-            touched.insert(record.id);
+            touched.insert(known.record.id);
         }
     }
     rows.insert(connection).await?;
@@ -156,7 +165,7 @@ async fn refresh(
         json(ids),
         project
     );
-    let excerpt = load::excerpt(connection, seed, Time::MAX).await?;
+    let excerpt = load::excerpt(connection, seed, Time::MAX, &Unmerged::default()).await?;
     // In a rebuild, the log runs ahead of the derived tables.
     let records = excerpt.records().iter().filter(|known| known.seq <= last && ids.contains(&known.record.id));
     let records: Vec<Known> = records.map(|known| Known::clone(known)).collect();
@@ -165,15 +174,10 @@ async fn refresh(
     }
     let seqs: Vec<u64> = records.iter().map(|known| known.seq).collect();
     sql!("DELETE FROM records WHERE seq IN (SELECT value FROM json_each(?))", json(&seqs)).run(connection).await?;
+    sql!("DELETE FROM claims WHERE seq IN (SELECT value FROM json_each(?))", json(&seqs)).run(connection).await?;
     let mut rows = Rows::default();
     for known in &records {
-        rows.records.push(record_row(
-            known.seq,
-            project,
-            &known.record,
-            known.status,
-            known.resolution().map(|resolution| resolution.created_at),
-        ));
+        rows.add_state(project, known);
         if known.revisions.iter().any(|(_, revision)| revision.action == Action::Amend) {
             sql!("DELETE FROM words WHERE rowid = ?", known.seq).run(connection).await?;
             rows.words.reword(known.seq, Words::of(project, &known.record));

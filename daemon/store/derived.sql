@@ -10,21 +10,35 @@ CREATE TABLE records (
     agent     TEXT,
     changeset TEXT,
     session   TEXT,
-    status    TEXT NOT NULL,
+    status    TEXT NOT NULL,    -- never `disputed`, and as if every branch were merged
     priority  INTEGER NOT NULL, -- 0 is critical
     area      TEXT,
     tags      TEXT NOT NULL,    -- a JSON array
     weakness  TEXT,
     due_at      INTEGER,        -- while it stands: the first of its revisit and expiry dates
-    resolved_at INTEGER
+    resolved_at INTEGER,
+    watched     INTEGER NOT NULL -- while it stands: 1 if it may expire or has sources, plus 2 if it has a `stale_when`
 ) STRICT;
 CREATE INDEX records_by_time ON records (project, at);
 CREATE INDEX records_by_type ON records (project, type, at);
 CREATE INDEX records_by_changeset ON records (project, changeset, at) WHERE changeset IS NOT NULL;
 CREATE INDEX records_by_session ON records (project, session, at) WHERE session IS NOT NULL;
-CREATE INDEX records_standing ON records (project, type, priority, at) WHERE status IN ('active', 'disputed');
+CREATE INDEX records_standing ON records (project, type, priority, at) WHERE status = 'active';
 CREATE INDEX records_due ON records (project, due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX records_resolved ON records (project, resolved_at) WHERE resolved_at IS NOT NULL;
+CREATE INDEX records_watched ON records (project) WHERE watched > 0;
+CREATE INDEX records_conditioned ON records (seq) WHERE watched & 2;
+
+-- The slots that each record claims. Two that stand in one slot may be in dispute.
+DROP TABLE IF EXISTS claims;
+CREATE TABLE claims (
+    seq     INTEGER NOT NULL,
+    project INTEGER NOT NULL,
+    slot    TEXT NOT NULL,
+    stands  INTEGER NOT NULL,
+    PRIMARY KEY (seq, slot)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX claims_by_slot ON claims (project, slot, stands);
 
 -- How many records stand, so that a briefing can count what it leaves out without reading it.
 DROP TABLE IF EXISTS tallies;
@@ -35,10 +49,10 @@ CREATE TABLE tallies (
     count    INTEGER NOT NULL,
     PRIMARY KEY (project, type, priority)
 ) STRICT, WITHOUT ROWID;
-CREATE TRIGGER tally_up AFTER INSERT ON records WHEN new.status IN ('active', 'disputed') BEGIN
+CREATE TRIGGER tally_up AFTER INSERT ON records WHEN new.status = 'active' BEGIN
     INSERT INTO tallies VALUES (new.project, new.type, new.priority, 1) ON CONFLICT DO UPDATE SET count = count + 1;
 END;
-CREATE TRIGGER tally_down AFTER DELETE ON records WHEN old.status IN ('active', 'disputed') BEGIN
+CREATE TRIGGER tally_down AFTER DELETE ON records WHEN old.status = 'active' BEGIN
     UPDATE tallies SET count = count - 1 WHERE project = old.project AND type = old.type AND priority = old.priority;
 END;
 
@@ -98,6 +112,20 @@ CREATE TABLE name_tails (
     word    TEXT NOT NULL,
     PRIMARY KEY (project, tail, word)
 ) STRICT, WITHOUT ROWID;
+
+-- How far along the log each background reader is.
+DROP TABLE IF EXISTS followers;
+CREATE TABLE followers (
+    name    TEXT PRIMARY KEY,
+    through INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- The latest record that matches a record's `stale_when`, as its id and time in JSON.
+DROP TABLE IF EXISTS signs;
+CREATE TABLE signs (
+    seq  INTEGER PRIMARY KEY,
+    sign TEXT NOT NULL
+) STRICT;
 
 -- These two outlive a rebuild: vectors are slow to make, and `model` names all that they depend on.
 CREATE TABLE IF NOT EXISTS vectors (

@@ -20,6 +20,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("log", include_str!("migrations/0001_log.sql")),
     ("checkouts", include_str!("migrations/0002_checkouts.sql")),
     ("sessions", include_str!("migrations/0003_sessions.sql")),
+    ("worktrees", include_str!("migrations/0004_worktrees.sql")),
 ];
 
 pub struct StoreFile(PathBuf);

@@ -47,7 +47,7 @@ impl Store {
     }
 
     /// Whoever reads sessions or activity calls this first.
-    pub(super) async fn flush(&self) {
+    pub async fn flush(&self) {
         let _turn = self.journal.flushing.lock().await;
         let mut rows = std::mem::take(&mut *locked(&self.journal.rows));
         let sessions = std::mem::take(&mut *locked(&self.journal.sessions));

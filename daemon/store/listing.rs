@@ -161,10 +161,13 @@ impl Reader<'_> {
         if self.as_of == Time::MAX {
             labels.push(("AND r.area = ?", &filter.area));
             labels.push(("AND ? IN (SELECT value FROM json_each(r.tags))", &filter.tag));
+            let stored = Vec::from_iter(filter.statuses.iter().map(|status| status.undisputed()));
             conditions.push(match &filter.statuses[..] {
-                [] => sql!("AND r.status != ?", Status::Forgotten.as_str()),
-                statuses => sql!("AND r.status IN (SELECT value FROM json_each(?))", json(&statuses)),
+                [] => sql!("AND (r.status != ? OR", Status::Forgotten.as_str()),
+                [Status::Disputed] => sql!("AND (r.seq IN (SELECT seq FROM claims WHERE stands) OR"),
+                _ => sql!("AND (r.status IN (SELECT value FROM json_each(?)) OR", json(&stored)),
             });
+            conditions.push(self.is_shadow().then(sql!(")")));
         }
         for (condition, value) in labels.into_iter().filter(|(_, value)| value.is_some()) {
             conditions.push(sql!(condition, value.as_deref()));

@@ -1,29 +1,12 @@
 //! Entries to and from their rows.
 
-use serde_json::Value;
 use sqlx::SqliteConnection;
 
 use super::ProjectKey;
-use super::sql::{Sql, damaged, sql};
-use crate::fault::{Fault, Result};
-use crate::memory::{Entry, Excerpt, Logged, Time};
+use super::sql::{Sql, damaged, json, sql};
+use crate::fault::Result;
+use crate::memory::{Entry, Excerpt, Logged, Time, Unmerged};
 use crate::now;
-
-/// An entry's `body`: its JSON without the fields that are at their defaults.
-pub fn encode(entry: &Entry) -> Result<String> {
-    let value = match entry {
-        Entry::Record(record) => serde_json::to_value(record),
-        Entry::Revision(revision) => serde_json::to_value(revision),
-    };
-    let mut value = value.map_err(Fault::failed)?;
-    // A revision's empty list means something: it clears the tags.
-    if let (Entry::Record(_), Some(fields)) = (entry, value.as_object_mut()) {
-        fields.retain(|_, field| {
-            !matches!(field, Value::Null | Value::Bool(false)) && field.as_array().is_none_or(|list| !list.is_empty())
-        });
-    }
-    Ok(value.to_string())
-}
 
 /// The entries that `rest` selects, from `entries e`, in the log's order. Erased ones are left out.
 pub async fn entries(connection: &mut SqliteConnection, with: Sql, rest: Sql) -> Result<Vec<(ProjectKey, Logged)>> {
@@ -50,19 +33,48 @@ pub async fn entries(connection: &mut SqliteConnection, with: Sql, rest: Sql) ->
     Ok(entries)
 }
 
+/// The next entries of these projects in the log's own order, among those up to `through`.
+pub async fn page(
+    connection: &mut SqliteConnection,
+    projects: &[ProjectKey],
+    after: u64,
+    through: u64,
+) -> Result<Vec<(ProjectKey, Logged)>> {
+    // The `+` keeps SQLite on the primary key, which is already in order.
+    let rest = sql!(
+        "FROM entries e WHERE seq > ? AND seq <= ? AND +project IN (SELECT value FROM json_each(?)) AND body IS NOT NULL
+         ORDER BY seq LIMIT 128",
+        after,
+        through,
+        json(&Vec::from_iter(projects.iter().map(|project| project.0)))
+    );
+    entries(connection, sql!(""), rest).await
+}
+
 /// The entries whose `seq` the query `seed` gives, with all that bears on their status.
 /// They must be of one project, or global.
-pub async fn excerpt(connection: &mut SqliteConnection, seed: Sql, as_of: Time) -> Result<Excerpt> {
+pub async fn excerpt(
+    connection: &mut SqliteConnection,
+    seed: Sql,
+    as_of: Time,
+    unmerged: &Unmerged,
+) -> Result<Excerpt> {
     let with = sql!("WITH RECURSIVE wanted (seq) AS (").then(seed).then(sql!(
         "UNION SELECT l.seq FROM wanted w CROSS JOIN entries e ON e.seq = w.seq
                CROSS JOIN links l ON l.project = e.project AND l.target = e.id AND l.revises = 1
          UNION SELECT t.seq FROM wanted w CROSS JOIN entries e ON e.seq = w.seq
-               CROSS JOIN entries t ON t.project = e.project AND t.id = e.target)"
+               CROSS JOIN entries t ON t.project = e.project AND t.id = e.target
+         UNION SELECT o.seq FROM wanted w CROSS JOIN claims c ON c.seq = w.seq AND c.stands >= ?
+               CROSS JOIN claims o ON o.project = c.project AND o.slot = c.slot AND o.stands >= ?)",
+        // A rival that has retired since may have stood then.
+        as_of == Time::MAX,
+        as_of == Time::MAX
     ));
     let rest = sql!("FROM wanted w CROSS JOIN entries e ON e.seq = w.seq WHERE e.created_at <= ?", as_of);
     let found = entries(connection, with, rest).await?;
     Ok(Excerpt::replay(
         found.into_iter().map(|(_, logged)| logged).collect(),
         if as_of == Time::MAX { now() } else { as_of },
+        unmerged,
     ))
 }

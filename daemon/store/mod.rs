@@ -1,6 +1,7 @@
 //! SQLite: the log, the tables derived from it, one writer and some readers.
 
 mod activity;
+mod anchors;
 mod chain;
 mod checkouts;
 mod derive;
@@ -13,11 +14,13 @@ mod pool;
 mod reader;
 mod renamed;
 mod scope;
+mod signs;
 mod sql;
 mod standing;
 mod tuning;
 mod vectors;
 mod words;
+mod worktrees;
 mod writer;
 
 use std::path::Path;
@@ -26,15 +29,17 @@ use sqlx::Connection;
 use tokio::sync::watch;
 
 pub use activity::Span;
+pub use anchors::Anchor;
 pub use checkouts::{Binding, Project};
 pub use file::StoreFile;
 pub use listing::Changeset;
-pub use reader::Reader;
+pub use reader::{Lens, Reader};
 pub use scope::Scope;
 pub use vectors::{Choice, Embedded};
 pub use words::{Field, Lexicon, Totals};
 pub use writer::{Pending, Written};
 
+use self::sql::sql;
 use crate::fault::{Fault, Result};
 use crate::memory::Time;
 
@@ -46,6 +51,15 @@ impl ProjectKey {
     pub const GLOBAL: ProjectKey = ProjectKey(0);
     /// Stands in for a project that has no entries yet.
     pub const NONE: ProjectKey = ProjectKey(-1);
+}
+
+/// A change to what the store keeps beside the log.
+pub struct Note(sql::Sql);
+
+impl Note {
+    fn state(key: &str, value: &impl serde::Serialize) -> Note {
+        Note(sql!("REPLACE INTO state VALUES (?, ?)", key, sql::json(value)))
+    }
 }
 
 pub struct Store {
@@ -89,13 +103,34 @@ impl Store {
 
     /// Reads one project's records together with the global ones, as they stood at `as_of`.
     pub fn reader(&self, project: ProjectKey, as_of: Option<Time>) -> Reader<'_> {
-        Reader { pool: &self.readers, renamed: &self.renamed, project, as_of: as_of.unwrap_or(Time::MAX) }
+        let as_of = as_of.unwrap_or(Time::MAX);
+        Reader { pool: &self.readers, renamed: &self.renamed, project, as_of, unmerged: None, lens: None }
     }
 
     /// Returns once the entries are on disk. One whose id is already there is left out.
     pub async fn append(&self, entries: Vec<Pending>) -> Result<Vec<Written>> {
+        self.append_with(entries, Vec::new()).await
+    }
+
+    /// The same, with notes in the same transaction.
+    pub async fn append_with(&self, entries: Vec<Pending>, notes: Vec<Note>) -> Result<Vec<Written>> {
         entries.iter().for_each(|pending| self.renamed.note(&pending.entry));
-        self.writer.submit(entries, Vec::new()).await
+        self.writer.submit(entries, notes.into_iter().map(|note| note.0).collect()).await
+    }
+
+    /// Returns once they are on disk.
+    pub async fn note(&self, notes: Vec<Note>) -> Result<()> {
+        self.append_with(Vec::new(), notes).await.map(drop)
+    }
+
+    /// For a note that a crash may lose.
+    pub fn note_later(&self, note: Note) {
+        self.journal.add(note.0);
+    }
+
+    async fn state<T: serde::de::DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+        let rows: Vec<(String,)> = self.readers.fetch(sql!("SELECT value FROM state WHERE key = ?", key)).await?;
+        rows.first().map(|row| sql::decode(&row.0)).transpose()
     }
 
     /// The `seq` of the last entry on disk.

@@ -3,21 +3,31 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
+
 use super::pool::Pool;
 use super::renamed::Renamed;
-use super::sql::{Sql, Value, json, sql};
+use super::sql::{Sql, Value, decode, json, sql};
 use super::{ProjectKey, load};
 use crate::fault::{Fault, Quoted, Result};
-use crate::memory::{Age, Alias, Entity, Entry, Excerpt, Id, Known, Lineage, Logged, Thread, Time};
+use crate::memory::{Age, Alias, Entity, Entry, Excerpt, Id, Known, Lineage, Logged, Thread, Time, Unmerged};
 
 /// How many renames in a row are followed.
 const MAX_RENAME_HOPS: usize = 100;
 
+#[derive(Clone)]
 pub struct Reader<'a> {
     pub(super) pool: &'a Pool,
     pub(super) renamed: &'a Renamed,
     pub(super) project: ProjectKey,
     pub(super) as_of: Time,
+    pub(super) unmerged: Option<Arc<Unmerged>>,
+    pub(super) lens: Option<&'a dyn Lens>,
+}
+
+/// Gives records the flags that take more than the log to know.
+pub trait Lens: Sync {
+    fn flag<'a>(&'a self, excerpt: &'a mut Excerpt) -> BoxFuture<'a, Result<()>>;
 }
 
 /// Ranges of entity names, as `[from, below, until]`, that hold the aliases and all inside them.
@@ -44,13 +54,62 @@ fn ranges(aliases: &[Alias], exact: &[Entity]) -> Value {
     json(&ranges)
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    /// As a checkout that lacks these entries' work sees things.
+    pub fn without(self, unmerged: Arc<Unmerged>) -> Reader<'a> {
+        Reader { unmerged: Some(unmerged), ..self }
+    }
+
+    pub fn through(self, lens: &'a dyn Lens) -> Reader<'a> {
+        Reader { lens: Some(lens), ..self }
+    }
+
     pub fn project(&self) -> ProjectKey {
         self.project
     }
 
     async fn load(&self, seed: Sql) -> Result<Excerpt> {
-        load::excerpt(&mut *self.pool.lease().await?, seed, self.as_of).await
+        let none = Unmerged::default();
+        let unmerged = self.unmerged.as_deref().unwrap_or(&none);
+        let mut excerpt = load::excerpt(&mut *self.pool.lease().await?, seed, self.as_of, unmerged).await?;
+        if let Some(lens) = self.lens {
+            lens.flag(&mut excerpt).await?;
+        }
+        Ok(excerpt)
+    }
+
+    /// The one JSON value that `query` gathers its rows into, since sqlx wakes its caller for each row.
+    pub(super) async fn gathered<T: serde::de::DeserializeOwned + Default>(&self, query: Sql) -> Result<T> {
+        self.pool.fetch::<(String,)>(query).await?.first().map_or(Ok(T::default()), |row| decode(&row.0))
+    }
+
+    /// The ids of the records that may stand here though the derived tables say otherwise.
+    pub(super) fn shadows(&self) -> &[Id] {
+        self.unmerged.as_ref().map_or(&[], |unmerged| unmerged.targets())
+    }
+
+    /// Those of them that do.
+    pub async fn shadowed(&self) -> Result<Vec<Arc<Known>>> {
+        if self.shadows().is_empty() {
+            return Ok(Vec::new());
+        }
+        let retired = sql!("SELECT seq FROM records r WHERE status != 'active' AND").then(self.is_shadow());
+        let seqs = self.seqs(retired).await?;
+        let mut records = self.excerpt(&seqs).await?.pick(&seqs);
+        records.retain(|known| known.status.stands());
+        Ok(records)
+    }
+
+    /// The same as a condition on the record `r`.
+    pub(super) fn is_shadow(&self) -> Sql {
+        match self.shadows() {
+            [] => sql!("0"),
+            ids => sql!(
+                "r.seq IN (SELECT e.seq FROM json_each(?) j CROSS JOIN entries e ON e.project = ? AND e.id = j.value)",
+                json(&ids),
+                self.project
+            ),
+        }
     }
 
     /// The entries at these positions, and the targets of those that are revisions.
@@ -140,7 +199,7 @@ impl Reader<'_> {
             if seqs.len() == before {
                 break;
             }
-            let excerpt = self.excerpt(&Vec::from_iter(seqs.iter().copied())).await?;
+            let excerpt = Reader { lens: None, ..self.clone() }.excerpt(&Vec::from_iter(seqs.iter().copied())).await?;
             lineage = Lineage::of(&excerpt);
             // The names themselves move with the folder or table that they are in.
             let moved = names.iter().flat_map(|name| {
@@ -210,15 +269,8 @@ impl Reader<'_> {
 
     /// The next entries in the log's own order, among those up to `through`.
     pub async fn scan(&self, after: u64, through: u64, with_global: bool) -> Result<Vec<Logged>> {
-        // The `+` keeps SQLite on the primary key, which is already in order.
-        let rest = sql!(
-            "FROM entries e WHERE seq > ? AND seq <= ? AND +project IN (?, ?) AND body IS NOT NULL ORDER BY seq LIMIT 128",
-            after,
-            through,
-            self.project,
-            if with_global { ProjectKey::GLOBAL } else { self.project }
-        );
-        let found = load::entries(&mut *self.pool.lease().await?, sql!(""), rest).await?;
+        let projects = [self.project, if with_global { ProjectKey::GLOBAL } else { self.project }];
+        let found = load::page(&mut *self.pool.lease().await?, &projects, after, through).await?;
         Ok(found.into_iter().map(|(_, logged)| logged).collect())
     }
 

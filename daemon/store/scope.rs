@@ -3,7 +3,7 @@
 use super::Reader;
 use super::sql::{Sql, json, sql};
 use crate::fault::Result;
-use crate::memory::{Effect, Filter, RecordType, Status};
+use crate::memory::{Effect, Filter, RecordType};
 
 #[derive(Clone, Copy)]
 pub enum Scope<'a> {
@@ -42,12 +42,8 @@ impl Reader<'_> {
 
     /// Those of `seqs` that are in scope, each with whether it stands today.
     pub async fn admitted(&self, scope: Scope<'_>, seqs: &[u64]) -> Result<Vec<(u64, bool)>> {
-        let select = sql!(
-            "SELECT r.seq, r.status IN (?, ?) FROM json_each(?) j CROSS JOIN records r ON r.seq = j.value WHERE 1",
-            Status::Active.as_str(),
-            Status::Disputed.as_str(),
-            json(&seqs)
-        );
+        let from = sql!("FROM json_each(?) j CROSS JOIN records r ON r.seq = j.value WHERE 1", json(&seqs));
+        let select = sql!("SELECT r.seq, r.status = 'active' OR").then(self.is_shadow()).then(from);
         self.pool.fetch(select.then(self.within(scope))).await
     }
 

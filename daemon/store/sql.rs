@@ -48,6 +48,10 @@ pub fn json(list: &impl serde::Serialize) -> Value {
     serde_json::to_string(list).ok().into()
 }
 
+pub fn decode<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(|error| damaged(format!("a row cannot be read: {error}")))
+}
+
 /// Builds a [`Sql`] from its text and a value for each `?`.
 macro_rules! sql {
     ($text:expr $(, $value:expr)* $(,)?) => {

@@ -8,24 +8,22 @@ use crate::fault::Result;
 use crate::memory::{Alias, Entity, Priority, RecordType, Time};
 
 impl Reader<'_> {
-    /// They come in one row, since sqlx wakes its caller for each. SQLite keeps the subquery's order.
-    async fn seqs(&self, query: Sql) -> Result<Vec<u64>> {
-        let list: Option<(String,)> =
-            self.pool.fetch(sql!("SELECT json_group_array(seq) FROM (").then(query).then(sql!(")"))).await?.pop();
-        Ok(list.and_then(|list| serde_json::from_str(&list.0).ok()).unwrap_or_default())
+    /// SQLite keeps the subquery's order.
+    pub(super) async fn seqs(&self, query: Sql) -> Result<Vec<u64>> {
+        self.gathered(sql!("SELECT json_group_array(seq) FROM (").then(query).then(sql!(")"))).await
     }
 
-    async fn number(&self, query: Sql) -> Result<u64> {
+    pub(super) async fn number(&self, query: Sql) -> Result<u64> {
         Ok(self.pool.fetch::<(u64,)>(query).await?.first().map_or(0, |row| row.0))
     }
 
     /// Standing records of these types and at least this priority: most urgent first, then newest.
     pub async fn standing(&self, types: &[RecordType], priority: Priority, limit: usize) -> Result<Vec<u64>> {
         // The top of each group comes straight from the index, and only those few are sorted.
-        self.seqs(sql!(
+        let seqs = self.seqs(sql!(
             "SELECT r.seq FROM tallies t CROSS JOIN records r ON r.seq IN (
                  SELECT seq FROM records INDEXED BY records_standing
-                 WHERE project = t.project AND type = t.type AND priority = t.priority AND status IN ('active', 'disputed')
+                 WHERE project = t.project AND type = t.type AND priority = t.priority AND status = 'active'
                  ORDER BY at DESC LIMIT ?1)
              WHERE t.project IN (?2, 0) AND t.type IN (SELECT value FROM json_each(?3)) AND t.priority <= ?4
              ORDER BY r.priority, r.at DESC LIMIT ?1",
@@ -33,8 +31,10 @@ impl Reader<'_> {
             self.project,
             json(&types),
             priority as i64
-        ))
-        .await
+        ));
+        let shadowed = self.shadowed().await?.into_iter();
+        let shadowed = shadowed.filter(|known| types.contains(&known.record.kind) && known.record.priority <= priority);
+        Ok([Vec::from_iter(shadowed.map(|known| known.seq)), seqs.await?].concat())
     }
 
     /// How many records stand, by type and priority.
@@ -46,7 +46,8 @@ impl Reader<'_> {
         let count = |(kind, priority, count): (String, u8, u64)| {
             Some((kind.parse().ok()?, *Priority::ALL.get(usize::from(priority))?, count))
         };
-        Ok(rows.into_iter().filter_map(count).collect())
+        let shadowed = self.shadowed().await?.into_iter().map(|known| (known.record.kind, known.record.priority, 1));
+        Ok(rows.into_iter().filter_map(count).chain(shadowed).collect())
     }
 
     /// Standing records of these types on one of `exact` or within one of `within`: most urgent first, then newest.
@@ -57,21 +58,25 @@ impl Reader<'_> {
         types: &[RecordType],
         limit: usize,
     ) -> Result<Vec<u64>> {
-        self.seqs(sql!(
+        let seqs = self.seqs(sql!(
             "SELECT r.seq FROM (
                  SELECT m.seq FROM json_each(?2) j CROSS JOIN mentions m ON m.project IN (?1, 0) AND m.entity = j.value
                  UNION SELECT * FROM (SELECT m.seq FROM json_each(?3) j CROSS JOIN mentions m
                      ON m.project IN (?1, 0) AND m.entity >= j.value ->> 0 AND m.entity < j.value ->> 1 LIMIT 5000)
              ) c CROSS JOIN records r ON r.seq = c.seq
-             WHERE r.status IN ('active', 'disputed') AND r.type IN (SELECT value FROM json_each(?4))
+             WHERE r.status = 'active' AND r.type IN (SELECT value FROM json_each(?4))
              ORDER BY r.priority, r.at DESC LIMIT ?5",
             self.project,
             json(&exact),
             families(within),
             json(&types),
             limit
-        ))
-        .await
+        ));
+        let is_on = |name: &Entity| exact.contains(name) || within.iter().any(|alias| alias.name.covers(name));
+        let shadowed = self.shadowed().await?.into_iter();
+        let shadowed =
+            shadowed.filter(|known| types.contains(&known.record.kind) && known.record.entities().any(is_on));
+        Ok([Vec::from_iter(shadowed.map(|known| known.seq)), seqs.await?].concat())
     }
 
     /// How many records of these types were written since a time, whatever has become of them.

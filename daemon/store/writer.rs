@@ -7,12 +7,12 @@ use futures_util::FutureExt;
 use sqlx::{Connection, SqliteConnection};
 use tokio::sync::{mpsc, oneshot, watch};
 
+use super::ProjectKey;
 use super::chain::{self, Envelope, Head};
 use super::derive::{self, Fresh};
 use super::file::Guard;
 use super::sql::{Sql, Value, insert, json, sql};
 use super::words::Words;
-use super::{ProjectKey, load};
 use crate::fault::{Fault, Result};
 use crate::memory::{Entry, Time};
 use crate::now;
@@ -192,7 +192,7 @@ impl Task {
 
 /// The row for the entry that follows `head`, which it becomes.
 fn seal(head: &mut Head, project: ProjectKey, entry: &Entry, salt: &[u8]) -> Result<[Value; 11]> {
-    let body = load::encode(entry)?;
+    let body = serde_json::Value::Object(entry.fields()?).to_string();
     let digest = chain::digest(salt, &body);
     let (kind, target) = match entry {
         Entry::Record(record) => (record.kind.as_str(), None),

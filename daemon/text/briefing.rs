@@ -94,12 +94,22 @@ impl Item {
         let condition = if record.kind.closes() { "Re-open if" } else { "Stale if" };
         let tail =
             record.stale_when.as_ref().map(|when| format!(" | {condition}: {}", brief(when, 200))).unwrap_or_default();
-        Item::new(vec![known], head, words, tail)
+        let doubt =
+            if known.doubts.is_empty() { String::new() } else { format!(" | In doubt: {}", brief(&known.why(), 160)) };
+        Item::new(vec![known], head, words, doubt + &tail)
     }
 
     /// Says that the verdict is not on the entity itself.
     pub fn stays_live(&mut self) {
         self.head.push_str(" (an alternative or a change; it stays live)");
+    }
+
+    /// Takes in another record of the same commit.
+    pub fn absorb(&mut self, known: Arc<Known>) {
+        if self.records.len() == 1 {
+            self.head.push_str(" (with more in the same commit)");
+        }
+        self.records.push(known);
     }
 
     /// Several changes as one entry, told by the latest.

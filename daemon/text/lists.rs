@@ -24,6 +24,10 @@ impl Voice {
         self.page(records.iter().map(|known| self.line(known) + &indent(known.record.diff.as_deref().unwrap_or(""), 4)))
     }
 
+    pub fn stale(self, records: &[Arc<Known>]) -> String {
+        self.page(records.iter().map(|known| format!("{}    {}\n", self.line(known), brief(&known.why(), 400))))
+    }
+
     pub fn hits(self, hits: &[Hit]) -> String {
         if hits.is_empty() {
             return self.nothing("No record matches.");

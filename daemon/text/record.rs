@@ -53,6 +53,9 @@ impl Voice {
             ("area", revision.area.clone()),
             ("supersedes", Some(ids(&revision.supersedes)).filter(|ids| !ids.is_empty())),
             ("commit", revision.commit.clone()),
+            ("verdict", revision.verdict.map(|verdict| verdict.to_string())),
+            ("with", Some(ids(&revision.others)).filter(|ids| !ids.is_empty())),
+            ("purge", revision.purge.then(|| "yes".into())),
         ];
         said.extend(
             fields.iter().filter_map(|(name, value)| Some(format!("{name} = {}", brief(value.as_ref()?, 160)))),
@@ -104,6 +107,8 @@ impl Voice {
             ("related", list(ids(&record.related))),
             ("supersedes", list(ids(&record.supersedes))),
             ("superseded_by", list(ids(&known.superseded_by))),
+            ("disputed_by", list(ids(&known.rivals))),
+            ("in doubt", list(known.why())),
             ("session", record.session.clone()),
             ("branch", record.branch.clone()),
             ("commit", record.commit.clone()),

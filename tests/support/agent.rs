@@ -107,3 +107,11 @@ impl Agent<'_> {
         self.after("Bash", json!({ "command": command }))
     }
 }
+
+impl Project {
+    /// What a new session hears as it starts the migration that adds `users.auth_token`.
+    pub fn gate_on_auth_token(&self) -> Heard {
+        let session = format!("{:?}", std::time::Instant::now()).replace(|c: char| !c.is_ascii_digit(), "");
+        self.agent(&session).before_write("migrations/new.sql", "ALTER TABLE users ADD COLUMN auth_token TEXT;")
+    }
+}

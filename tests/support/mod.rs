@@ -142,6 +142,14 @@ impl Project {
         self.git(&["commit", "-q", "--allow-empty", "-m", message]);
     }
 
+    /// A clone of this repository, on a machine of its own.
+    pub fn clone_elsewhere(&self, options: &[&str]) -> Project {
+        let home = Home::new(Some("state"));
+        let (machine, url) = (Project { path: home.path.clone(), home }, format!("file://{}", self.path.display()));
+        machine.git(&[&["clone", "-q"], options, &[&url, "app"]].concat());
+        machine.folder("app")
+    }
+
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.path.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -172,6 +180,14 @@ impl Project {
 
     pub fn standing(&self, entity: &str) -> String {
         self.json(&["blame", entity])["standing"].as_str().unwrap().into()
+    }
+
+    pub fn flags(&self, id: &str) -> Vec<String> {
+        column(&self.json(&["show", id])["flags"], "")
+    }
+
+    pub fn status(&self, id: &str) -> String {
+        self.json(&["show", id])["status"].as_str().unwrap().into()
     }
 
     /// One field of each item of a list, such as `/entity` or `/verdict/id`.

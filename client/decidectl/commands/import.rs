@@ -14,13 +14,20 @@ use crate::output::{self, Exit, Progress};
 
 const PART_BYTES: u64 = 256 * 1024;
 
-/// Import entries from a file
+/// Import entries from a file, or from git's history
 ///
 /// Importing twice adds nothing. A bad line is reported and makes the exit code 1, and the good lines are imported.
 #[derive(clap::Args)]
 pub struct Args {
     /// The file; - reads stdin
-    path: PathBuf,
+    #[arg(required_unless_present = "from_git")]
+    path: Option<PathBuf>,
+    /// Read git's history instead: reverts, and decision(…), rejected(…), constraint(…) and learned(…) lines
+    #[arg(long, conflicts_with_all = ["path", "format", "global"])]
+    from_git: bool,
+    /// With --from-git: only commits since this time, or after this commit
+    #[arg(long, value_name = "TIME|COMMIT", conflicts_with = "path")]
+    since: Option<String>,
     /// The file's format [default: jsonl]
     #[arg(long)]
     format: Option<String>,
@@ -32,7 +39,11 @@ pub struct Args {
     global: bool,
 }
 
-pub async fn run(Args { path, format, dry_run, global }: Args, context: &Context) -> Result<()> {
+pub async fn run(Args { path, from_git, since, format, dry_run, global }: Args, context: &Context) -> Result<()> {
+    let Some(path) = path.filter(|_| !from_git) else {
+        let totals = crate::past::import(since, dry_run, context).await?;
+        return report((totals.imported, totals.skipped, 0), dry_run, context);
+    };
     let name = if path == Path::new("-") { "stdin".into() } else { path.display().to_string() };
     let (source, size) = open(&path, context).with_context(|| format!("cannot read {name}"))?;
     let (sender, parts) = mpsc::channel(2);
@@ -53,14 +64,18 @@ pub async fn run(Args { path, format, dry_run, global }: Args, context: &Context
     drop(progress);
 
     let v1::ImportResponse { imported, skipped, failed, .. } = totals;
-    let verb = if dry_run { "Would import" } else { "Imported" };
-    let text = format!("{verb} {imported}; {skipped} already there; {failed} failed.\n");
-    context.print(&json!({ "imported": imported, "skipped": skipped, "failed": failed }), &text)?;
+    report((imported, skipped, failed), dry_run, context)?;
     match reading.join() {
         Ok(read) => read.with_context(|| format!("cannot read all of {name}"))?,
         Err(_) => bail!("cannot read all of {name}"),
     }
     if failed > 0 { Err(Exit::Quietly(1).into()) } else { Ok(()) }
+}
+
+fn report((imported, skipped, failed): (u64, u64, u64), dry_run: bool, context: &Context) -> Result<()> {
+    let verb = if dry_run { "Would import" } else { "Imported" };
+    let text = format!("{verb} {imported}; {skipped} already there; {failed} failed.\n");
+    context.print(&json!({ "imported": imported, "skipped": skipped, "failed": failed }), &text)
 }
 
 fn open(path: &Path, context: &Context) -> io::Result<(Box<dyn Read + Send>, Option<u64>)> {

@@ -14,5 +14,6 @@ pub async fn run(_: Args, context: &Context) -> Result<()> {
     let done = context.call(message!(v1::InitRequest { caller: context.caller()? })).await?;
     let name = done.project.as_ref().map_or("", |project| &project.name);
     let state = if done.created { "Created" } else { "Kept" };
-    context.print(&done, &tame(format_args!("The project {name} is ready. {state} {}.\n", done.config)))
+    context.print(&done, &tame(format_args!("The project {name} is ready. {state} {}.\n", done.config)))?;
+    if context.json() { Ok(()) } else { crate::past::offer(true, context).await }
 }

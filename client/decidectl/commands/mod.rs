@@ -32,6 +32,7 @@ macro_rules! commands {
 
 mod activity;
 mod amend;
+mod backfill_commit;
 mod blame;
 mod briefing;
 mod changeset;
@@ -58,7 +59,9 @@ mod resolve;
 mod search;
 mod session;
 mod setup;
+mod share;
 mod show;
+mod stale;
 mod stats;
 mod status;
 mod supersede;
@@ -80,6 +83,9 @@ commands! {
     Resolve => resolve,
     Reactivate => reactivate,
     Amend => amend,
+    Stale => stale,
+    Share => share,
+    BackfillCommit => backfill_commit,
     Session => session,
     Checkpoint => checkpoint,
     Activity => activity,

@@ -88,6 +88,9 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
     )?;
     errors.iter().for_each(|error| output::error(error));
     if errors.is_empty() && !(args.uninstall || args.dry_run || context.json()) {
+        if !args.user {
+            crate::past::offer(!args.yes, context).await?;
+        }
         super::index::offer(!args.yes, context).await?;
     }
     if errors.is_empty() { Ok(()) } else { Err(Exit::Quietly(1).into()) }

@@ -1,0 +1,65 @@
+use anyhow::Result;
+use decide::{message, v1};
+
+use crate::context::Context;
+use crate::output::{self, Exit};
+
+/// Share records with your team through git, as files in .decide/records/
+///
+/// Private and global records, activity, commit links and what is derived from git stay on this machine. Your
+/// teammates' files are always read, whatever you choose here.
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(value_enum, default_value_t = Action::Status)]
+    action: Action,
+    /// Do not ask before publishing
+    #[arg(short, long)]
+    yes: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Action {
+    /// List what would be published, publish it, and from then on each new record
+    On,
+    /// Keep new records to yourself; the files stay
+    Off,
+    /// Say whether it is on, and what is not published
+    Status,
+}
+
+pub async fn run(Args { action, yes }: Args, context: &Context) -> Result<()> {
+    let mut unshared = Vec::new();
+    let mut pages = context.client()?.stream(message!(v1::UnsharedRequest { caller: context.caller()? })).await?;
+    while let Some(page) = pages.next().await? {
+        if action == Action::On {
+            output::text(&page.text)?;
+        }
+        unshared.extend(page.ids);
+    }
+    let question = format!("Publish these ({}), and each new record that is not private?", unshared.len());
+    if action == Action::On && !unshared.is_empty() && !yes && !output::confirm(&question, "--yes")? {
+        output::note("Nothing was published.");
+        return Err(Exit::Quietly(1).into());
+    }
+
+    let on = (action != Action::Status).then_some(action == Action::On);
+    let done = context.call(message!(v1::ShareRequest { caller: context.caller()?, on })).await?;
+    let waiting = unshared.len().saturating_sub(done.published as usize);
+    let mut text =
+        format!("Sharing is {}. Files in .decide/records/: {}.", if done.on { "on" } else { "off" }, done.files);
+    match action {
+        Action::On => text.push_str(&format!(" Published now: {}. Commit .decide/ to hand them on.", done.published)),
+        _ if waiting > 0 => text.push_str(&format!(" Not published: {waiting}; `decidectl share on` lists them.")),
+        _ => {}
+    }
+    if done.marked && !done.on {
+        text.push_str(" It stays on for your team while .decide/sharing is committed.");
+    }
+    let mut json = serde_json::to_value(done)?;
+    json["unpublished"] = waiting.into();
+    context.print(&json, &(text + "\n"))?;
+    if done.on && done.ignored {
+        output::warn("git ignores .decide/records/, so nothing there will reach your team; see .gitignore");
+    }
+    Ok(())
+}

@@ -1,0 +1,209 @@
+//! The records that a commit holds: what a revert undid, and the verdicts in its message. Pure.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::json;
+
+use crate::code::{self, Action, Kind};
+use crate::libraries::is_lock_file;
+use crate::memory::{Draft, Entity, EntityType, GIT, Id, Priority, RecordType, UNDOES};
+use crate::repo::{Change, Commit};
+
+/// For git's `--grep`, which only narrows the commits down.
+pub const TELLING: &str = r"revert|reapply|^[-* ]*(decision|rejected|constraint|learned)\(";
+
+const MAX_RECORDS: usize = 50;
+
+/// More files than this are told by their folders.
+const MAX_FILES: usize = 10;
+
+static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+    let subject =
+        r#"(?i)^(?:\[[^\]]*\]\s*)*(?:[\w./-]+(?:\([^)]*\))?!?:\s*)?(revert(?:s|ed)?|reapply)\b[\s:("'!]*(revert\b)?"#;
+    let line = r"(?i)^[-* ]*(decision|rejected|constraint|learned)\(([^()]*)\):\s*(\S.*)";
+    let boilerplate = r"(?i)^(?:This reverts commit [0-9a-f]+|changes made to [0-9a-f]+|[\w-]+-(?:by|id|on):|\(cherry picked|Reverts \S+#\d+$)";
+    [subject, line, boilerplate].map(|pattern| Regex::new(pattern).expect("the built-in patterns are valid"))
+});
+
+/// What a commit does to an earlier one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Undoing {
+    Revert,
+    /// The revert of a revert.
+    Return,
+}
+
+pub fn undoing(commit: &Commit) -> Option<Undoing> {
+    // Where a shallow clone begins, a commit seems to add every file.
+    if commit.parents != 1 {
+        return None;
+    }
+    match PATTERNS[0].captures(&commit.message) {
+        Some(found) if found[1].eq_ignore_ascii_case("reapply") != found.get(2).is_some() => Some(Undoing::Return),
+        Some(_) => Some(Undoing::Revert),
+        // A squash merge lists the messages of its commits, reverts among them, and is none itself.
+        None => (commit.message.lines().any(|line| line.starts_with("This reverts commit "))
+            && !commit.message.lines().any(|line| line.starts_with("* ") || line.starts_with("Squashed commit")))
+        .then_some(Undoing::Revert),
+    }
+}
+
+/// Some files of a commit's parent, by path.
+struct Parent<'a>(HashMap<&'a str, Option<&'a str>>);
+
+impl code::Checkout for Parent<'_> {
+    fn locate(&self, path: &str) -> Option<String> {
+        Some(path.into())
+    }
+
+    fn read(&self, path: &str) -> Option<String> {
+        self.0.get(path).copied().flatten().map(Into::into)
+    }
+
+    fn exists(&self, path: &str) -> bool {
+        self.0.contains_key(path)
+    }
+}
+
+/// What `changes` add and remove. `texts` has the blobs that could be read.
+pub fn effects(changes: &[Change], texts: &HashMap<String, String>) -> code::Effects {
+    let text = |blob: &String| texts.get(blob).map(String::as_str);
+    let (mut parent, mut actions) = (Parent(HashMap::new()), Vec::new());
+    for Change { path, before, after, .. } in changes {
+        parent.0.extend(before.as_ref().map(|blob| (path.as_str(), text(blob))));
+        actions.extend(match after {
+            None => Some(Action::Delete { path: path.clone() }),
+            Some(blob) => text(blob).map(|content| Action::Write { path: path.clone(), content: content.into() }),
+        });
+    }
+    code::effects(&actions, &parent)
+}
+
+/// The same for this commit on every machine, and after a rebase.
+pub fn id(commit: &Commit, parts: &[&str]) -> Id {
+    Id::derived(&[&[GIT, &commit.authored.to_string(), &commit.author, &commit.message], parts].concat())
+}
+
+pub fn changeset(commit: &Commit) -> String {
+    format!("git-{}", id(commit, &[]))
+}
+
+pub fn draft(commit: &Commit, kind: RecordType, entity: &str) -> Draft {
+    Draft {
+        kind: kind.to_string(),
+        entity: entity.into(),
+        agent: Some(GIT.into()),
+        commit: Some(commit.hash.clone()),
+        ..Draft::default()
+    }
+}
+
+/// The lines of the message that state a decision, a rejection, a constraint or a lesson.
+pub fn stated(commit: &Commit) -> Vec<(Id, Draft)> {
+    let mut found: Vec<(RecordType, &str, String)> = Vec::new();
+    let mut goes_on = false;
+    for line in commit.message.lines() {
+        if let Some((_, [word, scope, text])) = PATTERNS[1].captures(line).map(|found| found.extract()) {
+            let kind = match word.to_ascii_lowercase().as_str() {
+                "decision" => RecordType::Decision,
+                "rejected" => RecordType::Reject,
+                "constraint" => RecordType::Warning,
+                _ => RecordType::Discovery,
+            };
+            found.push((kind, if scope.trim().is_empty() { "." } else { scope }, text.trim().into()));
+            goes_on = true;
+        } else if let Some((.., text)) = found.last_mut().filter(|_| goes_on && line.starts_with([' ', '\t'])) {
+            *text = format!("{text} {}", line.trim());
+        } else {
+            goes_on = false;
+        }
+    }
+    // A scope that was also decided on is live, and what is rejected there is an alternative.
+    found.sort_by_key(|(kind, ..)| *kind != RecordType::Decision);
+    let record = |(kind, scope, text): (RecordType, &str, String)| {
+        (id(commit, &[kind.as_str(), scope, &text]), Draft { reasoning: Some(text), ..draft(commit, kind, scope) })
+    };
+    found.into_iter().take(MAX_RECORDS).map(record).collect()
+}
+
+/// A record for each thing that `commit` undoes or brings back, the weightiest first. `is_there` says whether the
+/// checkout has a thing today.
+pub fn undone(
+    commit: &Commit,
+    undoing: Undoing,
+    changes: &[Change],
+    effects: &code::Effects,
+    is_there: &dyn Fn(&code::Thing) -> bool,
+) -> Vec<(Id, Draft)> {
+    let (kind, things) = match undoing {
+        Undoing::Revert => (RecordType::Revert, &effects.removed),
+        Undoing::Return => (RecordType::Add, &effects.added),
+    };
+    let mut subjects: Vec<(Entity, EntityType, bool)> = Vec::new();
+    for (wanted, entity_type) in [
+        (Kind::Dependency, EntityType::Dependency),
+        (Kind::Table, EntityType::Table),
+        (Kind::Column, EntityType::Column),
+    ] {
+        for thing in things.iter().filter(|thing| thing.kind == wanted).take(MAX_RECORDS) {
+            let entity = thing.names[0].parse::<Entity>().ok();
+            let entity = entity.filter(|entity| subjects.iter().all(|(listed, ..)| !listed.covers(entity)));
+            subjects.extend(entity.map(|entity| (entity, entity_type, is_there(thing))));
+        }
+    }
+    let holders: BTreeSet<&str> = things
+        .iter()
+        .filter(|thing| thing.kind == Kind::Dependency)
+        .filter_map(|thing| thing.file.as_deref())
+        .collect();
+    let is_telling = |change: &&Change| {
+        let name = change.path.rsplit('/').next().unwrap_or_default();
+        change.renamed_from.is_none()
+            && !change.path.starts_with(".decide/")
+            && !is_lock_file(name)
+            && !holders.contains(change.path.as_str())
+    };
+    let (whole, part): (Vec<&Change>, Vec<&Change>) = changes
+        .iter()
+        .filter(is_telling)
+        .filter(|change| if undoing == Undoing::Revert { change.before.is_some() } else { change.before.is_none() })
+        .partition(|change| change.before.is_none() || change.after.is_none());
+    for (changes, is_whole) in [(whole, true), (part, false)] {
+        for (path, entity_type) in gathered(changes.iter().map(|change| change.path.as_str()).collect()) {
+            let thing = code::Thing { kind: Kind::File, names: vec![path.into()], file: None };
+            let entity =
+                path.parse::<Entity>().ok().filter(|entity| subjects.iter().all(|(listed, ..)| listed != entity));
+            // A change to a file that has since gone concerns nobody.
+            let stays = is_there(&thing);
+            subjects.extend(entity.filter(|_| is_whole || stays).map(|entity| (entity, entity_type, stays)));
+        }
+    }
+
+    let has_reason = commit.message.lines().skip(1).any(|line| !line.trim().is_empty() && !PATTERNS[2].is_match(line));
+    let record = |(place, (entity, entity_type, stays)): (usize, (Entity, EntityType, bool))| {
+        let draft = Draft {
+            entity_type: Some(entity_type.to_string()),
+            reasoning: Some(commit.message.clone()),
+            changeset: Some(changeset(commit)),
+            // A briefing tells the commit once, and after what people have explained.
+            priority: (place > 0 || (stays && !has_reason)).then(|| Priority::Low.to_string()),
+            metadata: (stays && undoing == Undoing::Revert).then(|| json!({ UNDOES.0: UNDOES.1 })),
+            ..draft(commit, kind, entity.as_str())
+        };
+        (id(commit, &[entity.as_str()]), draft)
+    };
+    subjects.into_iter().take(MAX_RECORDS).enumerate().map(record).collect()
+}
+
+/// The files themselves if they are few, and otherwise the deepest folders that are few.
+fn gathered(files: Vec<&str>) -> Vec<(&str, EntityType)> {
+    let deepest = files.iter().map(|file| file.matches('/').count()).max().unwrap_or(0);
+    let cut = |depth: usize| -> BTreeSet<&str> {
+        files.iter().map(|file| file.match_indices('/').nth(depth).map_or(*file, |(at, _)| &file[..at])).collect()
+    };
+    let paths = (0..=deepest).rev().map(cut).find(|paths| paths.len() <= MAX_FILES).unwrap_or_else(|| cut(0));
+    let typed = |path| (path, if files.contains(&path) { EntityType::File } else { EntityType::Directory });
+    paths.into_iter().take(MAX_RECORDS).map(typed).collect()
+}

@@ -1,0 +1,111 @@
+use std::sync::Arc;
+
+use super::order::{Place, in_effect_order};
+use super::{Action, Expiry, Flag, Id, Moment, Record, Revision, Status, Time, Verdict, Whose};
+
+/// A record with everything that was later said about it.
+#[derive(Clone, Debug)]
+pub struct Known {
+    pub seq: u64,
+    pub global: bool,
+    /// With its revisions applied.
+    pub record: Record,
+    pub status: Status,
+    pub superseded_by: Vec<Id>,
+    /// In the order in which they take effect, each with its `seq`.
+    pub revisions: Vec<(u64, Revision)>,
+    /// Whose it is, if its work has not landed in the checkout that is asking.
+    pub unmerged: Option<Whose>,
+    /// The records that it is in dispute with.
+    pub rivals: Vec<Id>,
+    /// The flags that say it may be stale, each with why.
+    pub doubts: Vec<(Flag, String)>,
+}
+
+impl Known {
+    /// A record that nothing has been said about.
+    pub fn new(seq: u64, global: bool, record: Record) -> Known {
+        let (superseded_by, revisions, rivals, doubts) = Default::default();
+        Known { seq, global, record, status: Status::Active, superseded_by, revisions, unmerged: None, rivals, doubts }
+    }
+
+    /// Whether `id` is the record's own, or that of one of its revisions.
+    pub fn has_entry(&self, id: &Id) -> bool {
+        self.record.id == *id || self.revisions.iter().any(|(_, revision)| revision.id == *id)
+    }
+
+    pub fn in_effect_order(records: Vec<Arc<Known>>) -> Vec<Arc<Known>> {
+        in_effect_order(records, |known| Place {
+            key: (known.record.created_at, &known.record.id, known.global),
+            follows: known.record.supersedes.iter().collect(),
+        })
+    }
+
+    /// The revision that resolved it, while that is its status.
+    pub fn resolution(&self) -> Option<&Revision> {
+        let mut revisions = self.revisions.iter().rev().map(|(_, revision)| revision);
+        revisions.find(|revision| revision.action == Action::Resolve).filter(|_| self.status == Status::Resolved)
+    }
+
+    /// The latest revision that says it still holds.
+    pub fn confirmation(&self) -> Option<&Revision> {
+        self.revisions.iter().rev().map(|(_, revision)| revision).find(|revision| revision.confirms())
+    }
+
+    /// When it was written, or last confirmed.
+    pub fn vouched_at(&self) -> Time {
+        self.confirmation().map_or(self.record.created_at, |revision| revision.created_at)
+    }
+
+    /// Whether review has said that this record and `other` may both stand.
+    pub fn tolerates(&self, other: &Known) -> bool {
+        let names = |known: &Known, other: &Known| {
+            known
+                .revisions
+                .iter()
+                .any(|(_, said)| said.says(Verdict::KeepBoth) && said.others.contains(&other.record.id))
+        };
+        names(self, other) || names(other, self)
+    }
+
+    /// The flags that the calendar will give it, and when. Confirming it starts an age anew, and settles a date that has passed.
+    pub fn dates(&self) -> impl Iterator<Item = (Flag, Time)> + use<> {
+        let (since, is_confirmed) = (self.vouched_at(), self.confirmation().is_some());
+        let expiry = if let Some(Expiry::Date(moment)) = self.record.expiry() { Some(moment) } else { None };
+        let revisit = self.record.revisit_after.as_ref().and_then(|text| text.parse::<Moment>().ok());
+        let dates = [(Flag::Expired, expiry), (Flag::RevisitDue, revisit)].into_iter();
+        dates.filter_map(move |(flag, moment)| {
+            Some((flag, moment?.due(since))).filter(|(_, due)| !is_confirmed || *due > since)
+        })
+    }
+
+    pub fn flag(&mut self, flag: Flag, why: String) {
+        if !self.record.flags.contains(&flag) {
+            self.record.flags.push(flag);
+            self.doubts.push((flag, why));
+        }
+    }
+
+    /// Why it may be stale.
+    pub fn why(&self) -> String {
+        self.doubts.iter().map(|(_, why)| why.as_str()).collect::<Vec<_>>().join("; ")
+    }
+
+    pub(super) fn flag_dates(&mut self, now: Time) {
+        for (flag, due) in self.dates().filter(|(_, due)| *due <= now) {
+            let what = if flag == Flag::Expired { "it expired" } else { "it was due for another look" };
+            self.flag(flag, format!("{what} on {}", due.date()));
+        }
+    }
+
+    pub(super) fn revise(&mut self, seq: u64, revision: Revision) {
+        revision.apply(&mut self.record);
+        self.status = match (revision.action, self.status) {
+            (Action::Resolve, Status::Active) => Status::Resolved,
+            (Action::Forget, _) => Status::Forgotten,
+            (Action::Reactivate, _) => Status::Active,
+            (_, status) => status,
+        };
+        self.revisions.push((seq, revision));
+    }
+}

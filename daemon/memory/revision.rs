@@ -1,0 +1,142 @@
+//! An entry that says something about an earlier one. Its JSON is the stored format: add fields, never change them.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Action, Entity, Flag, Id, Priority, Record, Time, names};
+
+names!(
+    /// Why something awaits review, the most pressing first.
+    Concern, "a kind of review item" {
+    Dispute = "dispute",
+    Withheld = "withheld",
+    Override = "override",
+    Stale = "stale",
+    Duplicate = "duplicate",
+    Inbox = "inbox",
+});
+
+names!(Verdict, "a verdict" {
+    Keep = "keep",
+    KeepBoth = "keep_both",
+    Merge = "merge",
+    Confirm = "confirm",
+    Accept = "accept",
+    Dismiss = "dismiss",
+    Release = "release",
+});
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "revision")]
+pub struct Revision {
+    pub id: Id,
+    pub action: Action,
+    pub target: Id,
+    pub entity: Entity,
+    pub reasoning: Option<String>,
+    pub agent: Option<String>,
+    pub created_at: Time,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    /// The target's previous revision. It orders the two even when their machines' clocks disagree.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after: Option<Id>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tags: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub priority: Option<Priority>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub area: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub supersedes: Vec<Id>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// For `settle`: what was to be reviewed, and the outcome.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub concern: Option<Concern>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    /// The other records that the verdict took into account.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub others: Vec<Id>,
+    /// The flags that the target had when it was confirmed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cleared: Vec<Flag>,
+    /// For `forget`: `compact` is to erase the target's text.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub purge: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<Flag>,
+}
+
+impl Revision {
+    /// A revision of `target` that carries nothing yet. The store sets its time.
+    pub fn of(target: &Record, id: Id, action: Action) -> Revision {
+        Revision {
+            id,
+            action,
+            target: target.id.clone(),
+            entity: target.entity.clone(),
+            reasoning: None,
+            agent: None,
+            created_at: target.created_at,
+            session: None,
+            after: None,
+            title: None,
+            tags: None,
+            priority: None,
+            area: None,
+            supersedes: Vec::new(),
+            commit: None,
+            concern: None,
+            verdict: None,
+            others: Vec::new(),
+            cleared: Vec::new(),
+            purge: false,
+            flags: Vec::new(),
+        }
+    }
+
+    pub fn says(&self, verdict: Verdict) -> bool {
+        self.action == Action::Settle && self.verdict == Some(verdict)
+    }
+
+    pub fn confirms(&self) -> bool {
+        self.says(Verdict::Confirm) && self.concern.is_none_or(|concern| concern == Concern::Stale)
+    }
+
+    /// Whether it is about this machine alone: its commits, its inbox, its gate or what its user has read.
+    pub fn is_local(&self) -> bool {
+        (self.action == Action::Link && self.supersedes.is_empty())
+            || matches!(self.concern, Some(Concern::Inbox | Concern::Withheld | Concern::Override))
+    }
+
+    /// Applies what this revision says about the record's fields.
+    pub fn apply(&self, record: &mut Record) {
+        let set = |field: &mut Option<String>, value: &Option<String>| {
+            if let Some(value) = value {
+                *field = Some(value.clone()).filter(|value| !value.is_empty());
+            }
+        };
+        match self.action {
+            Action::Amend => {
+                set(&mut record.title, &self.title);
+                set(&mut record.area, &self.area);
+                record.priority = self.priority.unwrap_or(record.priority);
+                if let Some(tags) = &self.tags {
+                    record.tags = tags.clone();
+                }
+            }
+            Action::Link => {
+                set(&mut record.commit, &self.commit);
+                for id in &self.supersedes {
+                    if !record.supersedes.contains(id) {
+                        record.supersedes.push(id.clone());
+                    }
+                }
+            }
+            Action::Resolve | Action::Reactivate | Action::Forget | Action::Settle => {}
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Commits and what they change. Every function here runs git, and blocks.
+
+use std::collections::{HashMap, HashSet};
+use std::io::{self, BufRead, Read};
+use std::path::Path;
+
+use super::git;
+use crate::memory::Time;
+
+/// A larger file is generated.
+pub const MAX_FILE_BYTES: u64 = 1 << 20;
+
+pub struct Commit {
+    pub hash: String,
+    pub parents: usize,
+    /// To the second. A rebase keeps it, as it does the author and the message.
+    pub authored: Time,
+    pub author: String,
+    pub message: String,
+}
+
+/// One file of a commit. A side without a blob did not exist.
+#[derive(Clone)]
+pub struct Change {
+    pub path: String,
+    pub renamed_from: Option<String>,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+fn lines<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| format!("{}\n", item.as_ref())).collect()
+}
+
+/// The next field of output that NUL divides. `None` at the end.
+fn field(output: &mut dyn BufRead) -> io::Result<Option<String>> {
+    let mut bytes = Vec::new();
+    let is_more = Read::take(&mut *output, MAX_FILE_BYTES).read_until(0, &mut bytes)? > 0;
+    if is_more && bytes.pop_if(|byte| *byte == 0).is_none() {
+        output.skip_until(0)?;
+    }
+    Ok(is_more.then(|| String::from_utf8_lossy(&bytes).into()))
+}
+
+/// The full hash of the commit that a user names.
+pub fn resolve(root: &Path, name: &str) -> Option<String> {
+    git::run(root, &["rev-parse", "-q", "--verify", "--end-of-options", &format!("{name}^{{commit}}")])
+}
+
+/// The commits that `options` and `revisions` select, parents first.
+pub fn commits(root: &Path, options: &[&str], revisions: &[String]) -> Option<Vec<Commit>> {
+    let format = "--format=%H%x00%P%x00%at%x00%ae%x00%B%x00";
+    let fixed = ["rev-list", "--ignore-missing", "--reverse", "--date-order", "--encoding=UTF-8", format];
+    git::read(root, &[&fixed, options, &["--stdin"]].concat(), lines(revisions), |output| {
+        let mut commits = Vec::new();
+        while let [Some(hash), Some(parents), Some(seconds), Some(author), Some(message)] =
+            [field(output)?, field(output)?, field(output)?, field(output)?, field(output)?]
+        {
+            commits.push(Commit {
+                hash: hash.lines().last().unwrap_or_default().into(),
+                parents: parents.split_whitespace().count(),
+                authored: Time::from_micros(seconds.parse::<i64>().unwrap_or(0).saturating_mul(1_000_000)),
+                author,
+                message: message.trim().into(),
+            });
+        }
+        Ok(commits)
+    })
+}
+
+/// Those of `commits` that none of `tips` contains, and those that the repository no longer has.
+pub fn outside(root: &Path, commits: &[&str], tips: &[String]) -> HashSet<String> {
+    let revisions = commits.iter().map(|commit| commit.to_string()).chain(tips.iter().map(|tip| format!("^{tip}")));
+    let beyond = git::read(root, &["rev-list", "--ignore-missing", "--stdin"], lines(revisions), |output| {
+        output.lines().collect::<io::Result<HashSet<String>>>()
+    });
+    let present = git::read(root, &["cat-file", "--batch-check=%(objectname)"], lines(commits), |output| {
+        output.lines().collect::<io::Result<HashSet<String>>>()
+    });
+    let is_inside = |commit: &str| {
+        beyond
+            .as_ref()
+            .zip(present.as_ref())
+            .is_some_and(|(beyond, all)| all.contains(commit) && !beyond.contains(commit))
+    };
+    commits.iter().filter(|commit| !is_inside(commit)).map(|commit| commit.to_string()).collect()
+}
+
+/// What each commit changes. A merge changes nothing.
+pub fn changes(root: &Path, commits: &[&str], find_renames: bool) -> HashMap<String, Vec<Change>> {
+    let renames = if find_renames { "-M" } else { "--no-renames" };
+    let args = ["diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--no-abbrev", renames];
+    let found = git::read(root, &args, lines(commits), |output| {
+        let (mut all, mut commit) = (HashMap::<String, Vec<Change>>::new(), String::new());
+        while let Some(head) = field(output)? {
+            let [_, _, before, after, status] = head.split(' ').collect::<Vec<_>>()[..] else {
+                commit = head;
+                continue;
+            };
+            let blob = |hash: &str| Some(hash.to_owned()).filter(|hash| hash.bytes().any(|byte| byte != b'0'));
+            let renamed_from = if status.starts_with('R') { field(output)? } else { None };
+            let path = field(output)?.unwrap_or_default();
+            let change = Change { path, renamed_from, before: blob(before), after: blob(after) };
+            all.entry(commit.clone()).or_default().push(change);
+        }
+        Ok(all)
+    });
+    // A partial clone may lack the contents that finding a rename compares.
+    found.unwrap_or_else(|| if find_renames { changes(root, commits, false) } else { HashMap::new() })
+}
+
+/// The contents of each blob, given by hash or as `COMMIT:PATH`. `None` for what is missing, or no file, or too large.
+pub fn blobs(root: &Path, names: &[String]) -> Vec<Option<Vec<u8>>> {
+    let count = names.len();
+    let read = |output: &mut dyn BufRead| {
+        let next = |_| {
+            let mut header = String::new();
+            output.read_line(&mut header)?;
+            let Some((kind, Ok(size))) =
+                header.trim_end().split_once(' ').map(|(kind, size)| (kind, size.parse::<u64>()))
+            else {
+                return Ok(None);
+            };
+            let (mut bytes, wanted) = (Vec::new(), kind == "blob" && size <= MAX_FILE_BYTES);
+            let kept = Read::take(&mut *output, if wanted { size } else { 0 }).read_to_end(&mut bytes)?;
+            io::copy(&mut Read::take(&mut *output, size + 1 - kept as u64), &mut io::sink())?;
+            Ok(wanted.then_some(bytes))
+        };
+        (0..count).map(next).collect()
+    };
+    let input = lines(names.iter().map(|name| name.replace(['\n', '\r'], "?")));
+    let found = (count > 0).then(|| git::read(root, &["cat-file", "--batch=%(objecttype) %(objectsize)"], input, read));
+    found.flatten().unwrap_or_else(|| vec![None; count])
+}
+
+/// The names in a folder of a commit.
+pub fn names_in(root: &Path, commit: &str, folder: &str) -> HashSet<String> {
+    let read = |output: &mut dyn BufRead| std::iter::from_fn(|| field(output).transpose()).collect();
+    git::read(root, &["ls-tree", "-z", "--name-only", &format!("{commit}:{folder}")], String::new(), read)
+        .unwrap_or_default()
+}
+
+/// For each file at or under `paths`, the latest commit of `range` that added (`A`) or deleted (`D`) it.
+pub fn last_to(root: &Path, status: char, range: &[String], paths: &[String]) -> HashMap<String, String> {
+    let filter = format!("--diff-filter={status}");
+    let mut args = vec![
+        "--literal-pathspecs",
+        "log",
+        "--ignore-missing",
+        "--root",
+        "--no-renames",
+        "--name-only",
+        "-z",
+        "--format=/%H",
+        &filter,
+    ];
+    args.extend(range.iter().map(String::as_str).chain(["--"]).chain(paths.iter().map(String::as_str)));
+    let (log, mut commit, mut found) = (git::run(root, &args).unwrap_or_default(), "", HashMap::new());
+    for field in log.split('\0').map(|field| field.trim_start_matches('\n')) {
+        match field.strip_prefix('/') {
+            Some(hash) => commit = hash,
+            None => drop(found.entry(field.to_owned()).or_insert_with(|| commit.to_owned())),
+        }
+    }
+    found
+}

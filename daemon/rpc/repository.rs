@@ -1,0 +1,92 @@
+//! The `Repository` service.
+
+use tonic::{Request, Response};
+
+use super::convert::{self, answer, say};
+use super::streams::Replies;
+use super::{Api, Reply, pb};
+use crate::exchange::Progress;
+use crate::memory::gate::{parsed, present};
+use crate::memory::{Age, Entry, Filter, Moment};
+use crate::now;
+
+#[tonic::async_trait]
+impl pb::repository_server::Repository for Api {
+    type UnsharedStream = Replies<pb::UnsharedResponse>;
+    type ImportHistoryStream = Replies<pb::ImportHistoryResponse>;
+
+    async fn share(&self, request: Request<pb::ShareRequest>) -> Reply<pb::ShareResponse> {
+        let pb::ShareRequest { caller, on } = request.into_inner();
+        let (context, _) = self.enter(caller).await?;
+        let published = match on {
+            Some(on) => context.share(on).await?,
+            None => 0,
+        };
+        let sharing = context.sharing().await?;
+        Ok(Response::new(pb::ShareResponse {
+            on: sharing.is_on,
+            marked: sharing.is_marked,
+            ignored: sharing.is_ignored,
+            files: sharing.files,
+            published,
+        }))
+    }
+
+    async fn unshared(&self, request: Request<pb::UnsharedRequest>) -> Reply<Self::UnsharedStream> {
+        let (context, voice) = self.enter(request.into_inner().caller).await?;
+        Ok(self.stream(|replies| async move {
+            let filter = Filter::default().with_forgotten();
+            let mut unshared = context.unshared(&filter, 0).await?;
+            while let Some(page) = unshared.next().await? {
+                let ids = page.iter().map(|scanned| scanned.logged.entry.id().to_string()).collect();
+                let text = say(voice, |voice| {
+                    let lines = page.iter().filter_map(|scanned| match &scanned.logged.entry {
+                        Entry::Record(_) => scanned.known.as_ref().map(|known| voice.line(known)),
+                        Entry::Revision(revision) => Some(voice.revision_line(revision)),
+                    });
+                    lines.collect()
+                });
+                replies.send(pb::UnsharedResponse { ids, text }).await.ok();
+            }
+            Ok(())
+        }))
+    }
+
+    async fn link_commit(&self, request: Request<pb::LinkCommitRequest>) -> Reply<pb::LinkCommitResponse> {
+        let pb::LinkCommitRequest { caller, commit, since, all } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let since = parsed("since", since)?.unwrap_or(Moment::Age(Age::days(1))).start(now());
+        let (commit, linked) = context.backfill(present(commit).as_deref().unwrap_or("HEAD"), since, all).await?;
+        let (ids, text) = (
+            linked.iter().map(|known| known.record.id.to_string()).collect(),
+            say(voice, |voice| voice.lines(&linked)),
+        );
+        Ok(Response::new(pb::LinkCommitResponse { commit, linked: ids, text }))
+    }
+
+    async fn import_history(&self, request: Request<pb::ImportHistoryRequest>) -> Reply<Self::ImportHistoryStream> {
+        let pb::ImportHistoryRequest { caller, since, dry_run } = request.into_inner();
+        let (context, _) = self.enter(caller).await?;
+        Ok(self.stream(|replies| async move {
+            let report = |Progress { imported, skipped, .. }| {
+                let replies = replies.clone();
+                async move { replies.send(pb::ImportHistoryResponse { imported, skipped }).await.unwrap_or_default() }
+            };
+            context.import_history(present(since), dry_run, report).await
+        }))
+    }
+
+    async fn stale(&self, request: Request<pb::StaleRequest>) -> Reply<pb::StaleResponse> {
+        let pb::StaleRequest { caller, filter, limit } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let mut stale = context.stale(&context.filter(convert::wanted(filter)).await?).await?;
+        let total = stale.len() as u64;
+        stale.truncate(convert::bounded(limit)?.unwrap_or(100));
+        let records = stale.iter().map(|known| pb::Stale { record: Some(convert::record(known)), why: known.why() });
+        Ok(Response::new(pb::StaleResponse {
+            records: records.collect(),
+            total,
+            text: answer(&context, voice, &stale, |voice| voice.stale(&stale)),
+        }))
+    }
+}

@@ -1,0 +1,75 @@
+//! Which later records match which conditions, and what finding that out reads.
+
+use std::collections::HashMap;
+
+use super::sql::{json, sql};
+use super::{Note, ProjectKey, Store, load};
+use crate::fault::Result;
+use crate::memory::{Entry, Id, Logged, Record, Time};
+
+impl Note {
+    /// New matches, and how far along the log they are.
+    pub fn signs(found: &HashMap<u64, (Id, Time)>, through: u64) -> [Note; 2] {
+        [
+            Note(sql!("REPLACE INTO signs SELECT CAST(key AS INTEGER), value FROM json_each(?)", json(found))),
+            Note(sql!("REPLACE INTO followers VALUES ('signs', ?)", through)),
+        ]
+    }
+}
+
+impl Store {
+    pub async fn signs(&self) -> Result<(HashMap<u64, (Id, Time)>, u64)> {
+        let found = self
+            .reader(ProjectKey::NONE, None)
+            .gathered(sql!("SELECT json_group_object(seq, json(sign)) FROM signs"))
+            .await?;
+        Ok((found, self.followed("signs").await?))
+    }
+
+    /// How far along the log a follower is.
+    pub(super) async fn followed(&self, name: &str) -> Result<u64> {
+        let rows: Vec<(u64,)> = self.readers.fetch(sql!("SELECT through FROM followers WHERE name = ?", name)).await?;
+        Ok(rows.first().map_or(0, |row| row.0))
+    }
+
+    /// The records with a `stale_when` between two places of the log. Each comes with whether it lies past `seen`
+    /// though it is older than a record that does not.
+    pub async fn conditions(
+        &self,
+        after: u64,
+        through: u64,
+        seen: u64,
+    ) -> Result<Vec<(ProjectKey, u64, Record, bool)>> {
+        let rest = sql!(
+            "FROM records r INDEXED BY records_conditioned CROSS JOIN entries e ON e.seq = r.seq
+             WHERE r.watched & 2 AND r.seq > ? AND r.seq <= ?",
+            after,
+            through
+        );
+        let entries = load::entries(&mut *self.readers.lease().await?, sql!(""), rest).await?;
+        let (mut newest, mut found) = (HashMap::new(), Vec::new());
+        for (project, Logged { seq, entry, .. }) in entries {
+            if seq > seen && !newest.contains_key(&project) {
+                let select = sql!(
+                    "SELECT at FROM records WHERE project = ? AND +seq <= ? ORDER BY at DESC LIMIT 1",
+                    project,
+                    seen
+                );
+                newest.insert(project, self.readers.fetch::<(i64,)>(select).await?.pop().map_or(i64::MIN, |row| row.0));
+            }
+            if let Entry::Record(record) = entry {
+                let is_late = seq > seen && record.created_at.micros() < newest[&project];
+                found.push((project, seq, record, is_late));
+            }
+        }
+        Ok(found)
+    }
+
+    /// The next entries of these projects in the log's own order, among those up to `through`.
+    pub async fn scan(&self, projects: &[ProjectKey], after: u64, through: u64) -> Result<Vec<(ProjectKey, Logged)>> {
+        match projects {
+            [] => Ok(Vec::new()),
+            _ => load::page(&mut *self.readers.lease().await?, projects, after, through).await,
+        }
+    }
+}

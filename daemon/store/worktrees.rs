@@ -1,0 +1,109 @@
+//! Worktrees, and what ties an entry to one: its branch, its commit to come and its shared file.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::sql::{decode, json, sql};
+use super::{Note, ProjectKey, Reader, Store};
+use crate::fault::Result;
+use crate::memory::{Id, Time};
+
+impl Note {
+    pub fn worktree(root: &str, project: ProjectKey, progress: &impl Serialize) -> Note {
+        Note(sql!("REPLACE INTO worktrees VALUES (?, ?, ?)", root, project, json(progress)))
+    }
+
+    pub fn worktree_gone(root: &str) -> Note {
+        Note(sql!("DELETE FROM worktrees WHERE root = ?", root))
+    }
+
+    pub fn unlanded(project: ProjectKey, id: &Id, origin: &impl Serialize) -> Note {
+        Note(sql!("REPLACE INTO unlanded VALUES (?, ?, ?)", project, id.as_str(), json(origin)))
+    }
+
+    pub fn landed(project: ProjectKey, ids: &[Id]) -> Note {
+        Note(sql!(
+            "DELETE FROM unlanded WHERE project = ? AND id IN (SELECT value FROM json_each(?))",
+            project,
+            json(&ids)
+        ))
+    }
+
+    pub fn awaiting(root: &str, at: Time, project: ProjectKey, id: &Id) -> Note {
+        Note(sql!("INSERT OR IGNORE INTO awaiting VALUES (?, ?, ?, ?)", root, at, project, id.as_str()))
+    }
+
+    pub fn awaiting_none(root: &str, before: Time) -> Note {
+        Note(sql!("DELETE FROM awaiting WHERE root = ? AND at < ?", root, before))
+    }
+
+    /// Files that are to be written in `root`, each as its name and its entry's id.
+    pub fn owed(project: ProjectKey, root: &str, files: &[(String, Id)]) -> Note {
+        let insert = "INSERT OR IGNORE INTO shared SELECT ?, value ->> 0, value ->> 1, NULL, ? FROM json_each(?)";
+        Note(sql!(insert, project, root, json(&files)))
+    }
+
+    /// Files that were read or written, each as its name, its entry's id and its digest.
+    pub fn shared(project: ProjectKey, files: &[(String, Id, Id)]) -> Note {
+        let replace = "REPLACE INTO shared SELECT ?, value ->> 0, value ->> 1, value ->> 2, NULL FROM json_each(?)";
+        Note(sql!(replace, project, json(&files)))
+    }
+
+    pub fn sharing(project: ProjectKey, is_on: bool) -> Note {
+        Note::state(&format!("share:{}", project.0), &is_on)
+    }
+}
+
+impl Store {
+    pub async fn worktrees<T: DeserializeOwned>(&self) -> Result<Vec<(String, T)>> {
+        let rows: Vec<(String, String)> = self.readers.fetch(sql!("SELECT root, body FROM worktrees")).await?;
+        rows.into_iter().map(|(root, body)| Ok((root, decode(&body)?))).collect()
+    }
+
+    /// Whether the user has turned sharing on or off.
+    pub async fn sharing(&self, project: ProjectKey) -> Result<Option<bool>> {
+        self.state(&format!("share:{}", project.0)).await
+    }
+}
+
+impl Reader<'_> {
+    pub async fn worktree<T: DeserializeOwned>(&self, root: &str) -> Result<Option<T>> {
+        let select = sql!("SELECT body FROM worktrees WHERE root = ? AND project = ?", root, self.project);
+        self.pool.fetch::<(String,)>(select).await?.pop().map(|row| decode(&row.0)).transpose()
+    }
+
+    pub async fn unlanded<T: DeserializeOwned>(&self) -> Result<HashMap<Id, T>> {
+        self.gathered(sql!("SELECT json_group_object(id, json(body)) FROM unlanded WHERE project = ?", self.project))
+            .await
+    }
+
+    /// The latest records that were written in `root` since a time.
+    pub async fn awaiting(&self, root: &str, since: Time) -> Result<Vec<u64>> {
+        self.seqs(sql!(
+            "SELECT e.seq FROM awaiting a CROSS JOIN entries e ON e.project = a.project AND e.id = a.id
+             WHERE a.root = ? AND a.at >= ? AND a.project = ? ORDER BY a.at DESC LIMIT 2000",
+            root,
+            since,
+            self.project
+        ))
+        .await
+    }
+
+    /// The digests of those of these shared files that are known.
+    pub async fn digests(&self, names: &[&String]) -> Result<HashMap<String, Option<Id>>> {
+        let select = "SELECT json_group_object(name, digest)
+                      FROM json_each(?) j CROSS JOIN shared s ON s.project = ? AND s.name = j.value";
+        self.gathered(sql!(select, json(&names), self.project)).await
+    }
+
+    /// The id of the entry of each shared file or, with `owed_to`, of each that has yet to be written there.
+    pub async fn shared_files(&self, owed_to: Option<&str>) -> Result<HashMap<String, Id>> {
+        let filter = match owed_to {
+            None => sql!("project = ?", self.project),
+            Some(root) => sql!("owed_to = ? AND +project = ?", root, self.project),
+        };
+        self.gathered(sql!("SELECT json_group_object(name, id) FROM shared WHERE").then(filter)).await
+    }
+}

@@ -1,0 +1,170 @@
+//! Which entries have landed where. Once one reaches a main line, it has landed everywhere and for good.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use serde::{Deserialize, Serialize};
+use tokio::task::block_in_place;
+
+use super::State;
+use crate::fault::Result;
+use crate::locked;
+use crate::memory::{Entry, Id, Unmerged, Whose};
+use crate::repo::{SHELF, Work, history};
+use crate::service::Context;
+use crate::store::Note;
+
+/// Where an entry that has not reached a main line came from. The JSON of this type is stored.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Origin {
+    /// The worktree that it was made in, if the user made it.
+    pub root: Option<String>,
+    pub branch: Option<String>,
+    /// `None` while its branch has no commit of its own.
+    pub work: Option<Work>,
+    /// Until the next commit on its branch, which is then its work.
+    pub awaits_commit: bool,
+    pub file: Option<String>,
+    pub revises: Vec<Id>,
+}
+
+impl Origin {
+    pub fn foreign(entry: &Entry) -> Origin {
+        let revises = entry.revises().cloned().collect();
+        Origin { root: None, branch: None, work: None, awaits_commit: false, file: None, revises }
+    }
+}
+
+/// What all of a project's worktrees have in common.
+#[derive(Default)]
+pub(super) struct Ledger {
+    origins: Mutex<HashMap<Id, Origin>>,
+    version: AtomicU64,
+    /// What the user chose, if anything.
+    pub sharing: Mutex<Option<bool>>,
+}
+
+impl Ledger {
+    /// Rises with each change to the origins.
+    pub fn version(&self) -> u64 {
+        self.version.load(Ordering::SeqCst)
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut HashMap<Id, Origin>) -> T) -> T {
+        let outcome = change(&mut locked(&self.origins));
+        self.version.fetch_add(1, Ordering::SeqCst);
+        outcome
+    }
+}
+
+impl Context {
+    pub(super) async fn ledger(&self) -> Result<Arc<Ledger>> {
+        let ledgers = &self.daemon.worktrees.ledgers;
+        if let Some(ledger) = locked(ledgers).get(&self.project()) {
+            return Ok(ledger.clone());
+        }
+        let origins = Mutex::new(self.plain().unlanded().await?);
+        let sharing = Mutex::new(self.daemon.store.sharing(self.project()).await?);
+        let loaded = Arc::new(Ledger { origins, sharing, version: AtomicU64::new(0) });
+        Ok(locked(ledgers).entry(self.project()).or_insert(loaded).clone())
+    }
+
+    /// The origin of an entry that is made here and now. `None` on a main line.
+    pub(super) fn origin(&self, entry: &Entry) -> Option<Origin> {
+        let position = &self.view().position;
+        let head = position.head.as_ref().filter(|_| position.is_ahead);
+        position.is_aside.then(|| Origin {
+            root: Some(self.root()),
+            branch: position.branch.clone(),
+            work: head.map(|head| Work { commit: head.clone(), tip: head.clone() }),
+            awaits_commit: true,
+            ..Origin::foreign(entry)
+        })
+    }
+
+    /// Call it before the entries are stored, and store the notes with them.
+    pub(super) async fn hold_back(&self, origins: Vec<(Id, Origin)>) -> Result<Vec<Note>> {
+        let notes = origins.iter().map(|(id, origin)| Note::unlanded(self.project(), id, origin)).collect();
+        if !origins.is_empty() {
+            self.ledger().await?.change(|all| all.extend(origins));
+        }
+        Ok(notes)
+    }
+
+    /// Changes origins, and returns the notes that store what changed.
+    pub(super) async fn rework(&self, mut change: impl FnMut(&Id, &mut Origin)) -> Result<Vec<Note>> {
+        let origins = locked(&self.ledger().await?.origins).clone();
+        let changed = origins.into_iter().filter_map(|(id, before)| {
+            let mut origin = before.clone();
+            change(&id, &mut origin);
+            (origin != before).then_some((id, origin))
+        });
+        self.hold_back(changed.collect()).await
+    }
+
+    /// The entries that belong to the commits of another branch than this one.
+    pub(super) async fn aside_from(&self, branch: &Option<String>) -> Result<HashSet<Id>> {
+        let ledger = self.ledger().await?;
+        let origins = locked(&ledger.origins);
+        let aside = origins.iter().filter(|(_, origin)| origin.work.is_some() && origin.branch != *branch);
+        Ok(aside.map(|(id, _)| id.clone()).collect())
+    }
+
+    /// Lets go of the entries that a main line now has.
+    pub(super) async fn land(&self, state: &mut State) -> Result<()> {
+        let (ledger, view, root) = (self.ledger().await?, self.view(), &self.checkout.root);
+        let (origins, trunks) = (locked(&ledger.origins).clone(), &view.position.trunks);
+        let landed: Vec<Id> = block_in_place(|| {
+            let has_files = origins.values().any(|origin| origin.file.is_some());
+            let files: HashSet<String> =
+                trunks.iter().filter(|_| has_files).flat_map(|tip| history::names_in(root, tip, SHELF)).collect();
+            let works = state.landings.landed(root, origins.values().flat_map(|origin| &origin.work).collect(), trunks);
+            let has_landed = |origin: &Origin| {
+                origin.file.as_ref().is_some_and(|file| files.contains(file))
+                    || origin.work.as_ref().is_some_and(|work| works.contains(work))
+                    // Its branch has become a main line.
+                    || (!view.position.is_aside && origin.branch.is_some() && origin.branch == view.position.branch)
+            };
+            origins.iter().filter(|(_, origin)| has_landed(origin)).map(|(id, _)| id.clone()).collect()
+        });
+        if !landed.is_empty() {
+            ledger.change(|all| landed.iter().for_each(|id| drop(all.remove(id))));
+            self.daemon.store.note(vec![Note::landed(self.project(), &landed)]).await?;
+        }
+        Ok(())
+    }
+
+    /// The entries whose work this worktree lacks.
+    pub(super) async fn unmerged(&self, state: &mut State) -> Result<Arc<Unmerged>> {
+        let (ledger, view, root) = (self.ledger().await?, self.view(), &self.checkout.root);
+        let position = &view.position;
+        let is_plainly_here = |origin: &Origin| match origin.root {
+            Some(_) => origin.branch.is_some() && origin.branch == position.branch,
+            None => origin.file.as_ref().is_some_and(|file| state.files.contains(file)),
+        };
+        let mut rest: Vec<(Id, Origin)> = locked(&ledger.origins)
+            .iter()
+            .filter(|(_, origin)| !is_plainly_here(origin))
+            .map(|(id, origin)| (id.clone(), origin.clone()))
+            .collect();
+        if let Some(head) = position.head.as_ref().filter(|_| !rest.is_empty()) {
+            block_in_place(|| {
+                // The user's own file may be here only because it was never committed.
+                let mut is_committed = |file: &String| {
+                    state.files.contains(file)
+                        && state.committed.get_or_insert_with(|| history::names_in(root, head, SHELF)).contains(file)
+                };
+                rest.retain(|(_, origin)| !origin.file.as_ref().is_some_and(&mut is_committed));
+                let works = rest.iter().flat_map(|(_, origin)| &origin.work).collect();
+                let landed = state.landings.landed(root, works, std::slice::from_ref(head));
+                rest.retain(|(_, origin)| !origin.work.as_ref().is_some_and(|work| landed.contains(work)));
+            });
+        }
+        let mut unmerged = Unmerged::default();
+        for (id, origin) in rest {
+            unmerged.insert(id, if origin.root.is_some() { Whose::Own } else { Whose::Teammate }, origin.revises);
+        }
+        Ok(Arc::new(unmerged))
+    }
+}

@@ -1,0 +1,258 @@
+//! Records that follow from commits: reverts, stated verdicts and renames. Each machine derives its own.
+
+use std::collections::{HashMap, HashSet};
+
+use tokio::task::block_in_place;
+
+use super::Progress;
+use super::branches::Origin;
+use super::links::Made;
+use crate::code::{self, Action, Checkout as _, Kind, Thing};
+use crate::exchange::{self, commits};
+use crate::fault::{Fault, Quoted, Result};
+use crate::memory::{ATTEMPT_WINDOW, Draft, Entity, Entry, Id, Moment, Record, RecordType, Time};
+use crate::now;
+use crate::repo::{Change, Commit, Work, git, history};
+use crate::service::Context;
+use crate::store::{Note, Pending};
+
+/// Of a larger commit, only so many files are read for their columns and dependencies.
+const MAX_FILES_READ: usize = 200;
+const MAX_RENAME_HOPS: usize = 10;
+const MAX_MISSING: usize = 500;
+const BATCH: usize = 32;
+
+const TELLING: [&str; 4] = ["--extended-regexp", "--regexp-ignore-case", "--grep", commits::TELLING];
+
+impl Context {
+    /// Reads the commits that HEAD has gained. Returns the files that it has lost.
+    pub(super) async fn read_new_commits(&self, before: &Progress, made: &Made) -> Result<Vec<String>> {
+        let root = &self.checkout.root;
+        let Some(head) = self.view().position.head.clone() else { return Ok(Vec::new()) };
+        let seen = before.head.iter().chain(&before.past).map(|commit| format!("^{commit}"));
+        // A commit made here counts even if HEAD has left it again.
+        let range: Vec<String> = made.commits.iter().chain([&head]).cloned().chain(seen).collect();
+        let mut new =
+            block_in_place(|| history::commits(root, &[&TELLING[..], &["-200"]].concat(), &range)).unwrap_or_default();
+        new.sort_by_key(|commit| (commit.authored, made.amended.contains_key(&commit.hash)));
+        for commits in new.chunks(BATCH) {
+            self.take_commits(commits, made, false).await?;
+        }
+        let deleted = before.head.as_ref().and_then(|last| {
+            let args = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=D", last, &head];
+            block_in_place(|| git::run(root, &args))
+        });
+        Ok(deleted.iter().flat_map(|list| list.split_terminator('\0')).map(Into::into).collect())
+    }
+
+    /// Does for the past what is otherwise done for each new commit. `since` is a time or a commit.
+    pub async fn import_history<F: Future<Output = ()>>(
+        &self,
+        since: Option<String>,
+        dry_run: bool,
+        report: impl Fn(exchange::Progress) -> F,
+    ) -> Result<()> {
+        let root = &self.checkout.root;
+        if self.checkout.git.is_none() {
+            return Err(
+                Fault::refused(format!("{} is not in a git repository", root.display())).hint("run this in one")
+            );
+        }
+        if !dry_run {
+            self.log_for(false).await?;
+        }
+        let mut progress = exchange::Progress::default();
+        let Some(head) = block_in_place(|| history::resolve(root, "HEAD")) else {
+            report(progress).await;
+            return Ok(());
+        };
+        let (mut range, mut from) = (vec![head], Time::MIN);
+        if let Some(since) = since {
+            match (since.parse::<Moment>(), block_in_place(|| history::resolve(root, &since))) {
+                (Ok(moment), _) => from = moment.start(now()),
+                (_, Some(commit)) => range.push(format!("^{commit}")),
+                _ => {
+                    return Err(Fault::invalid(format!("{} is neither a time nor a commit", Quoted(&since)))
+                        .hint("use a date (2026-03-14), an age (6mo, 2y), a tag or a hash"));
+                }
+            }
+        }
+        let mut all = block_in_place(|| history::commits(root, &TELLING, &range))
+            .ok_or_else(|| Fault::failed("git could not list the history").hint("see whether `git log` works here"))?;
+        all.retain(|commit| commit.authored >= from);
+        let mut rest = &all[..];
+        while !rest.is_empty() {
+            // The commits of one second are put in order together.
+            let last = rest[BATCH.min(rest.len()) - 1].authored;
+            let (batch, later) =
+                rest.split_at((BATCH..rest.len()).find(|&at| rest[at].authored != last).unwrap_or(rest.len()));
+            let (imported, skipped) = self.take_commits(batch, &Made::default(), dry_run).await?;
+            (progress.imported, progress.skipped, rest) =
+                (progress.imported + imported, progress.skipped + skipped, later);
+            report(progress.clone()).await;
+        }
+        report(progress).await;
+        Ok(())
+    }
+
+    /// The text of the files on both sides, by blob. It blocks.
+    pub(super) fn texts_of(&self, changes: &[Change]) -> HashMap<String, String> {
+        let code = changes.iter().filter(|change| !change.path.starts_with(".decide/")).take(MAX_FILES_READ);
+        let blobs: Vec<String> = code.flat_map(|change| [&change.before, &change.after]).flatten().cloned().collect();
+        let texts = history::blobs(&self.checkout.root, &blobs).into_iter().map(|bytes| String::from_utf8(bytes?).ok());
+        blobs.into_iter().zip(texts).filter_map(|(blob, text)| Some((blob, text?))).collect()
+    }
+
+    /// It blocks.
+    fn drafts_of(&self, commit: &Commit) -> Vec<(Id, Draft)> {
+        let is_there = |thing: &Thing| match thing.kind {
+            Kind::File => self.checkout.exists(&thing.names[0]),
+            Kind::Dependency => code::declares(thing, thing.file.as_deref(), &self.checkout),
+            _ => thing.file.iter().filter(|path| self.checkout.exists(path)).any(|path| {
+                let held = code::effects(&[Action::Delete { path: path.clone() }], &self.checkout).removed;
+                held.iter().any(|held| held.names[0] == thing.names[0])
+            }),
+        };
+        let Some(undoing) = commits::undoing(commit) else { return commits::stated(commit) };
+        let changes =
+            history::changes(&self.checkout.root, &[&commit.hash], true).remove(&commit.hash).unwrap_or_default();
+        let effects = commits::effects(&changes, &self.texts_of(&changes));
+        let mut drafts = commits::undone(commit, undoing, &changes, &effects, &is_there);
+        drafts.extend(commits::stated(commit));
+        drafts
+    }
+
+    /// Returns how many records were new, and how many were not.
+    async fn take_commits(&self, commits: &[Commit], made: &Made, dry_run: bool) -> Result<(u64, u64)> {
+        let (mut records, mut time) = (Vec::new(), Time::MIN);
+        for commit in commits {
+            let replaced = made.amended.get(&commit.hash).map(std::slice::from_ref);
+            let replaced = replaced
+                .and_then(|hash| block_in_place(|| history::commits(&self.checkout.root, &["--no-walk"], hash)));
+            for (id, mut draft) in block_in_place(|| self.drafts_of(commit)) {
+                // A new message rewords what the commit said before.
+                let former = replaced.iter().flatten().map(|old| commits::id(old, &[&draft.entity]));
+                draft.supersedes = former.filter(|former| *former != id).map(|former| former.to_string()).collect();
+                draft.area = draft.entity.parse().ok().and_then(|entity| self.settings.area_of(&entity));
+                let end = end_of_second(commit);
+                time = if (end..end.plus_micros(999)).contains(&time) { time.next(end) } else { end };
+                // A scope may be any text, and one that is no entity says nothing that can be filed.
+                records.extend(self.settings.write_gate().record(draft, id, time).ok());
+            }
+        }
+        let found = records.len() as u64;
+        let ids: Vec<&Id> = records.iter().flat_map(|record| record.supersedes.iter().chain([&record.id])).collect();
+        let mut stored = self.plain().stored(&ids).await?;
+        let threads = self.threads(&Vec::from_iter(records.iter().map(|record| record.entity.clone()))).await?;
+        // Someone who knew more has said why already.
+        let is_explained = |record: &Record| {
+            let trail = threads.iter().filter(|thread| thread.entity == record.entity).flat_map(|thread| &thread.trail);
+            let near = record.created_at.minus(ATTEMPT_WINDOW)..=record.created_at.plus(ATTEMPT_WINDOW);
+            trail.filter(|known| known.status.stands()).any(|known| {
+                let said = &known.record;
+                said.kind == RecordType::Revert && !said.is_from_git() && near.contains(&said.created_at)
+            })
+        };
+        records.retain_mut(|record| {
+            record.supersedes.retain(|id| stored.contains_key(id));
+            let is_new =
+                !(stored.contains_key(&record.id) || (record.kind == RecordType::Revert && is_explained(record)));
+            is_new && stored.insert(record.id.clone(), None).is_none()
+        });
+        let new = records.len() as u64;
+        if !dry_run {
+            self.store_derived(records, &made.commits).await?;
+        }
+        Ok((new, found - new))
+    }
+
+    async fn store_derived(&self, records: Vec<Record>, made: &HashSet<String>) -> Result<()> {
+        if records.is_empty() {
+            return Ok(());
+        }
+        let position = &self.view().position;
+        let commits: Vec<&str> = records.iter().filter_map(|record| record.commit.as_deref()).collect();
+        let aside = block_in_place(|| history::outside(&self.checkout.root, &commits, &position.trunks));
+        let (mut pending, mut origins, now) = (Vec::new(), Vec::new(), now());
+        for record in records {
+            let (commit, entry) = (record.commit.clone().unwrap_or_default(), Entry::Record(record));
+            if aside.contains(&commit) {
+                let own = self.origin(&entry).filter(|_| made.contains(&commit));
+                let tip = position.head.clone().filter(|_| position.is_ahead).unwrap_or_else(|| commit.clone());
+                let root = made.contains(&commit).then(|| self.root());
+                let (work, origin) = (Some(Work { commit, tip }), own.unwrap_or_else(|| Origin::foreign(&entry)));
+                origins.push((entry.id().clone(), Origin { root, work, awaits_commit: false, ..origin }));
+            }
+            let is_past = entry.created_at() < now;
+            pending.push(if is_past {
+                Pending::dated(self.project(), entry)
+            } else {
+                Pending::new(self.project(), entry)
+            });
+        }
+        self.daemon.store.append_with(pending, self.hold_back(origins).await?).await.map(drop)
+    }
+
+    /// Records the renames that took these files away, where a record is about one.
+    pub async fn follow_renames(&self, mut missing: Vec<String>) -> Result<()> {
+        let root = &self.checkout.root;
+        let Some(head) = self.view().position.head.clone() else { return Ok(()) };
+        for _ in 0..MAX_RENAME_HOPS {
+            missing.sort();
+            missing.dedup();
+            let mut recorded = self.plain().recorded_files(&Vec::from_iter(missing.iter().map(String::as_str))).await?;
+            let names: Vec<Entity> = recorded.iter().filter_map(|(file, _)| file.parse().ok()).collect();
+            let lineage = self.plain().lineage(&names).await?;
+            recorded.retain(|(file, at)| file.parse().is_ok_and(|name| lineage.current(&name, *at) == name));
+            recorded.truncate(MAX_MISSING);
+            if recorded.is_empty() {
+                break;
+            }
+            let files: Vec<String> = recorded.iter().map(|(file, _)| file.clone()).collect();
+            let (deleted_in, commits, changes) = block_in_place(|| {
+                let deleted_in = history::last_to(root, 'D', std::slice::from_ref(&head), &files);
+                let hashes: Vec<String> =
+                    HashSet::<&String>::from_iter(deleted_in.values()).into_iter().cloned().collect();
+                let commits = history::commits(root, &["--no-walk"], &hashes).unwrap_or_default();
+                (deleted_in, commits, history::changes(root, &Vec::from_iter(hashes.iter().map(String::as_str)), true))
+            });
+            let (mut renames, mut notes) = (Vec::new(), Vec::new());
+            for (file, last_named) in recorded {
+                let Some(commit) = commits.iter().find(|commit| deleted_in.get(&file) == Some(&commit.hash)) else {
+                    continue;
+                };
+                let mut changes = changes.get(&commit.hash).into_iter().flatten();
+                match changes.find(|change| change.renamed_from.as_ref() == Some(&file)) {
+                    Some(Change { path, .. }) => {
+                        let draft = Draft {
+                            reasoning: commit.message.lines().next().map(Into::into),
+                            renamed_from: Some(file.clone()),
+                            entity_type: Some("file".into()),
+                            changeset: Some(commits::changeset(commit)),
+                            ..commits::draft(commit, RecordType::Rename, path)
+                        };
+                        // It takes along only the records from before it.
+                        let (id, time) = (commits::id(commit, &[&file, path]), last_named.next(end_of_second(commit)));
+                        renames.extend(self.settings.write_gate().record(draft, id, time).ok());
+                    }
+                    None => notes.push(Note::last_seen(self.project(), &file, &format!("{}^", commit.hash))),
+                }
+            }
+            missing = renames
+                .iter()
+                .map(|rename| rename.entity.to_string())
+                .filter(|path| !self.checkout.exists(path))
+                .collect();
+            self.store_derived(renames, &HashSet::new()).await?;
+            if !notes.is_empty() {
+                self.daemon.store.note(notes).await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// git counts whole seconds, and a commit comes after the records that led to it.
+fn end_of_second(commit: &Commit) -> Time {
+    commit.authored.plus_micros(999_000)
+}

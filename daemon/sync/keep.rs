@@ -1,0 +1,56 @@
+//! Storing an entry that is made here and now, with all that ties it to the worktree.
+
+use tokio::task::block_in_place;
+
+use super::branches::Origin;
+use super::publish::may_travel;
+use crate::exchange::shared;
+use crate::fault::{Fault, Result};
+use crate::memory::{Entry, Record};
+use crate::now;
+use crate::service::Context;
+use crate::store::{Note, Pending, Written};
+
+impl Context {
+    /// `subject` is the record itself, or the one that it revises. Whatever the writer should know goes in `warnings`.
+    pub async fn keep(
+        &self,
+        entry: Entry,
+        subject: &Record,
+        global: bool,
+        warnings: &mut Vec<String>,
+    ) -> Result<Written> {
+        let project = self.log_for(global).await?;
+        let (mut notes, mut to_share) = (Vec::new(), None);
+        if !global {
+            let anchors = match &entry {
+                Entry::Record(record) if record.is_about_code() => block_in_place(|| self.anchor(record, None)),
+                Entry::Revision(revision) if revision.confirms() => self.anchor_again(subject, None).await?,
+                _ => Vec::new(),
+            };
+            notes.extend((!anchors.is_empty()).then(|| Note::anchors(project, &anchors)));
+            if matches!(&entry, Entry::Record(record) if record.commit.is_none() && self.checkout.git.is_some()) {
+                notes.push(Note::awaiting(&self.root(), now(), project, entry.id()));
+            }
+            let file = (may_travel(&entry, subject) && self.is_sharing().await?).then(|| shared::file_name(&entry));
+            if let Some(file) = &file {
+                notes.push(Note::owed(project, &self.root(), &[(file.clone(), entry.id().clone())]));
+                to_share = Some(entry.clone());
+            }
+            // What only this machine cares about holds on every branch.
+            let is_everywhere = matches!(&entry, Entry::Revision(revision) if revision.is_local() || revision.purge);
+            let origin = self.origin(&entry).filter(|_| !is_everywhere);
+            let origin = origin.map(|origin| (entry.id().clone(), Origin { file, ..origin }));
+            notes.extend(self.hold_back(Vec::from_iter(origin)).await?);
+        }
+        let written = self.daemon.store.append_with(vec![Pending::new(project, entry)], notes).await?.pop();
+        let written = written.ok_or_else(|| Fault::failed("the store did not answer for the entry"))?;
+        if let (Some(mut entry), Written::New { created_at, .. }) = (to_share, written) {
+            entry.set_created_at(created_at);
+            if let Err(fault) = self.write_files(&[entry]) {
+                warnings.push(format!("it is stored, but not shared yet: {}", fault.line()));
+            }
+        }
+        Ok(written)
+    }
+}

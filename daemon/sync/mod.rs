@@ -1,0 +1,188 @@
+//! Keeping the memory level with each worktree: its shared files, its commits and its branch.
+//!
+//! Every request compares a few files' metadata with what was last seen, and catches up if they differ. The watcher
+//! only makes that happen before anyone asks.
+
+mod branches;
+mod follow;
+mod history;
+mod intake;
+mod keep;
+mod links;
+mod marks;
+mod publish;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use serde::{Deserialize, Serialize};
+use tokio::task::block_in_place;
+
+pub use follow::Alarm;
+
+use self::branches::Ledger;
+use self::marks::Marks;
+use crate::fault::{Fault, Result};
+use crate::locked;
+use crate::memory::Unmerged;
+use crate::repo::{Landings, Position, Shelf, position};
+use crate::service::Context;
+use crate::store::{Note, ProjectKey};
+
+#[derive(Default)]
+pub struct Worktrees {
+    known: Mutex<HashMap<(ProjectKey, PathBuf), Arc<Worktree>>>,
+    ledgers: Mutex<HashMap<ProjectKey, Arc<Ledger>>>,
+    pub alarm: Alarm,
+}
+
+#[derive(Default)]
+struct Worktree {
+    /// Held while it catches up.
+    state: tokio::sync::Mutex<State>,
+    view: Mutex<Arc<View>>,
+}
+
+/// How things stand in one worktree.
+#[derive(Default)]
+pub struct View {
+    pub position: Position,
+    pub unmerged: Arc<Unmerged>,
+    /// The shared files that were not taken in, and why.
+    pub problems: BTreeMap<String, Fault>,
+    /// What it was worked out from: the worktree, and the version of the project's ledger.
+    basis: Option<(Marks, Arc<Ledger>, u64)>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The shared files that are here and taken in.
+    files: HashSet<String>,
+    landings: Landings,
+    /// The shared files of HEAD, once they were needed.
+    committed: Option<HashSet<String>>,
+}
+
+/// How far a worktree's history has been read. It is stored, so that a daemon sees what happened while none ran.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Progress {
+    marks: Marks,
+    head: Option<String>,
+    branch: Option<String>,
+    reflog: Vec<String>,
+    /// The tips when the worktree was first seen. What lies behind them is for `import --from-git`.
+    past: Vec<String>,
+}
+
+impl Context {
+    fn root(&self) -> String {
+        self.checkout.root.to_string_lossy().into()
+    }
+
+    fn shelf(&self) -> Shelf<'_> {
+        Shelf(&self.checkout.root)
+    }
+
+    fn worktree(&self) -> Arc<Worktree> {
+        locked(&self.daemon.worktrees.known).entry((self.project(), self.checkout.root.clone())).or_default().clone()
+    }
+
+    fn is_current(&self, view: &View) -> bool {
+        view.basis.as_ref().is_some_and(|(marks, ledger, version)| {
+            ledger.version() == *version && marks.still_hold(&Marks::of(&self.checkout, view))
+        })
+    }
+
+    /// Takes in what has happened in the worktree. A store that cannot be written still answers, from what it has.
+    pub async fn catch_up(&self) {
+        if self.project() == ProjectKey::NONE && !(self.shelf().folder().exists() && self.register().await.is_ok()) {
+            return;
+        }
+        let worktree = self.worktree();
+        let mut view = locked(&worktree.view).clone();
+        if !self.is_current(&view) {
+            // On a task of its own, since a hook may give up waiting for a large clone.
+            let (context, shared) = (self.detached(), worktree.clone());
+            if let Ok(Err(fault)) = tokio::spawn(async move { context.level(&shared).await }).await {
+                tracing::warn!("cannot catch up with {}: {fault}", self.root());
+            }
+            view = locked(&worktree.view).clone();
+        }
+        self.set_view(view);
+    }
+
+    async fn level(&self, worktree: &Worktree) -> Result<()> {
+        let state = &mut *worktree.state.lock().await;
+        let last = locked(&worktree.view).clone();
+        if self.is_current(&last) {
+            return Ok(());
+        }
+        let (ledger, seen) = (self.ledger().await?, last.basis.as_ref().map(|(marks, ..)| marks));
+        let mut view = View { position: last.position.clone(), problems: last.problems.clone(), ..View::default() };
+        let mut marks = Marks::of(&self.checkout, &last);
+        let mut outcome = Ok(());
+        if !seen.is_some_and(|seen| seen.still_hold(&marks)) {
+            self.daemon.worktrees.alarm.set(&self.daemon.watcher, &self.checkout);
+            let arrivals = self.arrivals(state, &mut view, &mut marks).await?;
+            let has_moved = seen.is_none_or(|seen| seen.git != marks.git);
+            if has_moved {
+                view.position = block_in_place(|| Position::of(&self.checkout));
+                state.committed = None;
+            }
+            self.set_view(Arc::new(View { position: view.position.clone(), ..View::default() }));
+            outcome = self.advance(state, &mut view, (arrivals, has_moved), &marks).await;
+        }
+        let version = ledger.version();
+        view.unmerged = self.unmerged(state).await?;
+        view.basis = outcome.is_ok().then_some((marks, ledger, version));
+        *locked(&worktree.view) = Arc::new(view);
+        outcome
+    }
+
+    /// Stores what follows from new files, and from HEAD or a branch having moved.
+    async fn advance(
+        &self,
+        state: &mut State,
+        view: &mut View,
+        (arrivals, has_moved): (Vec<String>, bool),
+        marks: &Marks,
+    ) -> Result<()> {
+        let (root, position) = (&self.checkout.root, &view.position.clone());
+        let before: Option<Progress> = self.plain().worktree(&self.root()).await?;
+        let mut progress = Progress { marks: marks.clone(), ..before.clone().unwrap_or_default() };
+        let mut missing = self.take_in(state, view, arrivals, progress.head.as_deref()).await?;
+        if self.checkout.git.is_some() && has_moved {
+            let (moves, reflog) = block_in_place(|| position::moves_since(root, &progress.reflog));
+            let mut made = Default::default();
+            match &before {
+                Some(before) => made = self.follow_moves(moves, before, reflog.is_empty()).await?,
+                None => progress.past = position.head.iter().chain(&position.trunks).cloned().collect(),
+            }
+            self.land(state).await?;
+            self.look_through(state).await?;
+            if let Some(before) = before.as_ref().filter(|before| before.head != position.head) {
+                missing.extend(self.read_new_commits(before, &made).await?);
+            }
+            progress = Progress { head: position.head.clone(), branch: position.branch.clone(), reflog, ..progress };
+        }
+        if !missing.is_empty() {
+            self.look_through(state).await?;
+            self.follow_renames(missing).await?;
+        }
+        // A file that cannot be written stays owed, and `doctor` tells of it.
+        self.write_owed().await.ok();
+        if before.is_none_or(|before| before != progress) {
+            self.daemon.store.note(vec![Note::worktree(&self.root(), self.project(), &progress)]).await?;
+        }
+        Ok(())
+    }
+
+    /// Makes this context's own reads see what is unmerged here.
+    async fn look_through(&self, state: &mut State) -> Result<()> {
+        let view =
+            View { position: self.view().position.clone(), unmerged: self.unmerged(state).await?, ..View::default() };
+        self.set_view(Arc::new(view));
+        Ok(())
+    }
+}
