@@ -15,6 +15,8 @@ const FILES: &[&str] = &[
     "decide/v1/admin.proto",
     "decide/v1/index.proto",
     "decide/v1/repository.proto",
+    "decide/v1/review.proto",
+    "decide/v1/upkeep.proto",
 ];
 
 /// The messages that `--json` prints.
@@ -50,6 +52,15 @@ const PRINTED: &[&str] = &[
     "LinkCommitResponse",
     "ShareResponse",
     "Stale",
+    "BackupResponse",
+    "Captured",
+    "CaptureResponse",
+    "CompactResponse",
+    "MaintainResponse",
+    "ReindexResponse",
+    "ReviewItem",
+    "SettleResponse",
+    "TopicsResponse",
 ];
 
 /// Where the documented JSON differs from a message's own shape.
@@ -81,6 +92,10 @@ const JSON_FIELDS: &[(&str, &str)] = &[
     ("Revision.purge", r#"skip_serializing_if = "std::ops::Not::not""#),
     ("LinkCommitResponse.text", "skip"),
     ("Stale.record", "flatten"),
+    ("CompactResponse.text", "skip"),
+    ("ReviewItem.text", "skip"),
+    ("SettleResponse.text", "skip"),
+    ("TopicsResponse.text", "skip"),
 ];
 const IF_ANY: &str = r#"skip_serializing_if = "Vec::is_empty""#;
 const IF_PRESENT: &str = r#"skip_serializing_if = "Option::is_none""#;

@@ -2,24 +2,15 @@
 
 use std::cell::OnceCell;
 use std::io::{BufWriter, Write};
-use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use std::{env, fs};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::Project;
+pub use crate::support::real;
 
 const RECORDS_PER_ENTITY: usize = 5;
-
-/// The lines of one of the files of real decisions.
-pub fn real(file: &str) -> Vec<Value> {
-    let folder = env::var_os("RECALL_DATA")
-        .map_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/data/recall").into(), PathBuf::from);
-    let text = fs::read_to_string(folder.join(file))
-        .unwrap_or_else(|error| panic!("{}: {error}", folder.join(file).display()));
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
 
 pub fn entity(number: usize) -> String {
     format!("table_{}.column_{number}", number / 8)
@@ -32,7 +23,7 @@ pub fn is_reverted(number: usize) -> bool {
 
 /// 100,000 records, or `BENCH_RECORDS`, imported when they are first needed.
 #[derive(Default)]
-pub struct Large(OnceCell<Project>);
+pub struct Large(OnceCell<Project>, OnceCell<Duration>);
 
 impl Large {
     pub fn records(&self) -> usize {
@@ -41,6 +32,12 @@ impl Large {
 
     pub fn entities(&self) -> usize {
         self.records() / RECORDS_PER_ENTITY
+    }
+
+    /// How long it took to compare all the records for duplicates.
+    pub fn first_scan(&self) -> Duration {
+        self.project();
+        self.1.get().copied().unwrap()
     }
 
     pub fn project(&self) -> &Project {
@@ -52,6 +49,10 @@ impl Large {
             let started = Instant::now();
             assert_eq!(project.json(&["import", path.to_str().unwrap()])["imported"], self.records());
             println!("Imported {} records in {:.1?}.\n", self.records(), started.elapsed());
+            // The daemon would do this in the background, in the middle of what is being timed.
+            let started = Instant::now();
+            project.json(&["maintain", "--set", "backup_keep_last=0"]);
+            self.1.set(started.elapsed()).ok();
             project
         })
     }

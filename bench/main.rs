@@ -3,10 +3,12 @@
 //! They read real text from `../shared/data/recall`, or from the folder in `RECALL_DATA`.
 
 mod corpus;
+mod governance;
 mod hooks;
 mod lookups;
 mod measure;
 mod recall;
+mod sharing;
 #[path = "../tests/support/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 mod support;
@@ -18,8 +20,14 @@ use crate::measure::Report;
 
 type Section = fn(&Large, &mut Report);
 
-const SECTIONS: &[(&str, Section)] =
-    &[("lookups", lookups::run), ("hooks", hooks::run), ("recall", recall::quality), ("recall-speed", recall::speed)];
+const SECTIONS: &[(&str, Section)] = &[
+    ("lookups", lookups::run),
+    ("hooks", hooks::run),
+    ("governance", governance::run),
+    ("sharing", sharing::run),
+    ("recall", recall::quality),
+    ("recall-speed", recall::speed),
+];
 
 fn main() -> ExitCode {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();

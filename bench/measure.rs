@@ -31,7 +31,10 @@ impl Report {
 
     /// Times a call that takes the number of its round.
     pub fn within(&mut self, what: &str, target: Duration, mut call: impl FnMut(usize)) {
-        let measured = median((0..ROUNDS).map(|round| time(|| call(round))).collect());
+        self.took(what, median((0..ROUNDS).map(|round| time(|| call(round))).collect()), target);
+    }
+
+    pub fn took(&mut self, what: &str, measured: Duration, target: Duration) {
         self.line(what, &format!("{measured:.2?}"), &format!("< {target:?}"), measured < target);
     }
 

@@ -66,6 +66,17 @@ methods! {
     Unary "Repository/Stale" StaleRequest -> StaleResponse;
     Streaming "Repository/Unshared" UnsharedRequest -> UnsharedResponse;
     Streaming "Repository/ImportHistory" ImportHistoryRequest -> ImportHistoryResponse;
+    Unary "Review/Queue" QueueRequest -> QueueResponse;
+    Unary "Review/Settle" SettleRequest -> SettleResponse, with id;
+    Unary "Review/SettleByRule" SettleByRuleRequest -> SettleByRuleResponse;
+    Unary "Review/Reveal" RevealRequest -> RevealResponse;
+    Unary "Review/Capture" CaptureRequest -> CaptureResponse;
+    Streaming "Review/Topics" TopicsRequest -> TopicsResponse;
+    Unary "Upkeep/Compact" CompactRequest -> CompactResponse;
+    Unary "Upkeep/Maintain" MaintainRequest -> MaintainResponse;
+    Unary "Upkeep/Backup" BackupRequest -> BackupResponse;
+    Unary "Upkeep/Verify" VerifyRequest -> DoctorResponse;
+    Unary "Upkeep/Reindex" ReindexRequest -> ReindexResponse;
     Unary "Admin/Daemon" DaemonRequest -> DaemonResponse;
     Unary "Admin/Status" StatusRequest -> StatusResponse;
     Unary "Admin/Init" InitRequest -> InitResponse;

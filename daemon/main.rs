@@ -1,6 +1,7 @@
 //! `decided`: the per-user daemon that owns the store and holds every rule.
 
 mod anchor;
+mod capture;
 mod code;
 mod delivery;
 mod exchange;
@@ -12,12 +13,14 @@ mod meaning;
 mod memory;
 mod recall;
 mod repo;
+mod review;
 mod rpc;
 mod service;
 mod settings;
 mod store;
 mod sync;
 mod text;
+mod upkeep;
 
 use std::process::ExitCode;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -33,10 +36,14 @@ struct Args {
     /// Detach, and close stderr once a daemon is ready or after saying why none can be
     #[arg(long)]
     background: bool,
+    /// Put this backup in the store's place, print what was done as JSON, and exit; `decidectl restore` runs this
+    #[arg(long, value_name = "FILE", conflicts_with = "background")]
+    restore: Option<std::path::PathBuf>,
 }
 
 fn main() -> ExitCode {
-    match life::run(Args::parse().background) {
+    let Args { background, restore } = Args::parse();
+    match restore.map_or_else(|| life::run(background), |backup| life::restore(&backup)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(fault) => {
             tracing::error!("{}", fault.line());

@@ -24,14 +24,23 @@ pub enum Tool {
     Revise,
     Briefing,
     Session,
+    Review,
 }
 
 const TYPES: &str = "add create index_add modify retype migrate rename remove delete index_remove reject revert supersede \
                      decision warning discovery outcome fact preference summary";
 
 impl Tool {
-    pub const ALL: &[Tool] =
-        &[Tool::Record, Tool::PriorAttempts, Tool::Search, Tool::Blame, Tool::Revise, Tool::Briefing, Tool::Session];
+    pub const ALL: &[Tool] = &[
+        Tool::Record,
+        Tool::PriorAttempts,
+        Tool::Search,
+        Tool::Blame,
+        Tool::Revise,
+        Tool::Briefing,
+        Tool::Session,
+        Tool::Review,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -42,6 +51,7 @@ impl Tool {
             Tool::Revise => "revise",
             Tool::Briefing => "briefing",
             Tool::Session => "session",
+            Tool::Review => "review",
         }
     }
 
@@ -69,7 +79,7 @@ impl Tool {
                     "area": text(""),
                     "tags": list(""),
                     "changeset": text("Groups one piece of work"),
-                    "related": list("Record ids"),
+                    "related": list("Record ids; a summary's sources"),
                     "supersedes": list("Ids of records it replaces"),
                     "metadata": text("A JSON object"),
                     "commit": text(""),
@@ -107,11 +117,11 @@ impl Tool {
                 json!({ "entity": text(""), "id": text("") }),
             ),
             Tool::Revise => (
-                "supersede re-opens a verdict, or replaces any other record. resolve marks one as dealt with, reactivate undoes that, amend refiles it.",
+                "supersede re-opens a verdict, or replaces any other record. resolve marks one as dealt with, forget hides a mistaken one, reactivate undoes both, amend refiles it.",
                 &["id", "action"],
                 json!({
                     "id": text("For supersede, an entity lifts all its verdicts"),
-                    "action": choice("supersede resolve reactivate amend"),
+                    "action": choice("supersede resolve reactivate amend forget"),
                     "reasoning": text("What has changed"),
                     "by": text("Id of an existing replacement"),
                     "title": text(""),
@@ -134,6 +144,11 @@ impl Tool {
                 &["action"],
                 json!({ "action": choice("start end list checkpoint"), "focus": text(""), "entities": list(""), "note": text("") }),
             ),
+            Tool::Review => (
+                "List stale, duplicate and disputed records and captured notes. With item and verdict, settle one.",
+                &[],
+                json!({ "item": text(""), "verdict": text("One that the item lists"), "reasoning": text("For merge, the new text"), "value": text(""), "entity": text("") }),
+            ),
         };
         properties["project"] = text("Folder, if not the current project");
         let mut schema = JsonObject::from_iter([("type".into(), "object".into()), ("properties".into(), properties)]);
@@ -142,7 +157,9 @@ impl Tool {
         }
         // Codex cancels a call to a tool that may be destructive or open-world.
         let annotations = match self {
-            Tool::Record | Tool::Revise | Tool::Session => ToolAnnotations::new().read_only(false).destructive(false),
+            Tool::Record | Tool::Revise | Tool::Session | Tool::Review => {
+                ToolAnnotations::new().read_only(false).destructive(false)
+            }
             Tool::PriorAttempts | Tool::Search | Tool::Blame | Tool::Briefing => ToolAnnotations::new().read_only(true),
         };
         rmcp::model::Tool::new(self.name(), description, schema).with_annotations(annotations.open_world(false))

@@ -55,6 +55,21 @@ pub async fn call(
             if text.is_empty() { "There is nothing to tell, or no room for it in the budget.".into() } else { text }
         }
         Tool::Session => session(client, caller, args, own).await?,
+        Tool::Review => match args.text("item")?.filter(|item| !item.is_empty()) {
+            None if args.has("verdict") => bail!("give the item that the verdict is on"),
+            None => client.call(message!(v1::QueueRequest { caller })).await?.text,
+            Some(item) => {
+                let request = message!(v1::SettleRequest {
+                    caller,
+                    item,
+                    verdict: args.required("verdict")?,
+                    reasoning: args.text("reasoning")?,
+                    value: args.text("value")?,
+                    entity: args.text("entity")?,
+                });
+                client.call(request).await?.text
+            }
+        },
     })
 }
 

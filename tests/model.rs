@@ -73,7 +73,7 @@ fn every_field_comes_back() {
         "stale_when": "Slow", "expires_when": "library:tokio>=2", "revisit_after": "90d", "priority": "high", "area": "net",
         "tags": ["one", "two"], "changeset": "cs", "related": [other], "supersedes": [earlier], "metadata": { "ticket": [7] },
         "created_at": record["created_at"], "agent": "me", "session": "s1", "commit": "abc123", "branch": "main",
-        "global": false, "private": true, "status": "active", "superseded_by": [], "flags": [],
+        "global": false, "private": true, "status": "active", "superseded_by": [], "flags": ["manual_review"],
     });
     assert_eq!(record, expected);
 

@@ -68,13 +68,26 @@ fn message(label: &str, color: AnsiColor, text: &str) {
 
 /// Asks a question that the default answers with no. Without a terminal, `flag` must stand in for the answer.
 pub fn confirm(question: &str, flag: &str) -> Result<bool> {
-    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+    if !can_ask() {
         return Err(Exit::Usage(format!("there is no terminal to ask on; pass {flag} to go ahead")).into());
     }
-    write!(io::stderr(), "{question} [y/N] ")?;
+    Ok(["y", "yes"].contains(&ask(&format!("{question} [y/N]"))?.unwrap_or_default().to_lowercase().as_str()))
+}
+
+pub fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Whether a person is at a terminal that shows the results too.
+pub fn is_interactive() -> bool {
+    can_ask() && io::stdout().is_terminal()
+}
+
+/// The line that is typed in answer. `None` at the end of the input.
+pub fn ask(question: &str) -> Result<Option<String>> {
+    write!(io::stderr(), "{question} ")?;
     let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+    Ok((io::stdin().read_line(&mut answer)? > 0).then(|| answer.trim().into()))
 }
 
 pub fn note(text: &str) {

@@ -12,7 +12,7 @@ use crate::code::{Action, Effects};
 use crate::fault::Result;
 use crate::memory::quality::Weakness;
 use crate::memory::session::{Delivered, Details, EventKind, Observed};
-use crate::memory::{Known, Time, secrets};
+use crate::memory::{Known, Time};
 use crate::now;
 use crate::service::Context;
 use crate::store::{Note, ProjectKey, Span};
@@ -44,8 +44,8 @@ pub struct AgentStats {
 impl Context {
     /// The start of `text` without its secrets. They go first, since half a secret has no shape to be known by.
     pub(super) fn redact(&self, text: &str) -> String {
-        let mut text =
-            secrets::redact(&text[..text.floor_char_boundary(16 * 1024)], &self.settings.redaction_patterns());
+        let text = self.settings.redactor().command(&text[..text.floor_char_boundary(16 * 1024)]);
+        let mut text = self.vet(text);
         text.truncate(text.floor_char_boundary(MAX_SUBJECT_BYTES));
         text
     }

@@ -8,7 +8,7 @@ use super::sessions::Slot;
 use crate::fault::Result;
 use crate::memory::gate::count;
 use crate::memory::session::Checkpoint;
-use crate::memory::{Age, Alias, Effect, Entity, Excerpt, Filter, Id, Known, Priority, RecordType, Standing, Status};
+use crate::memory::{Age, Alias, Effect, Entity, Filter, Known, Priority, RecordType, Standing, Status};
 use crate::service::Context;
 use crate::text::briefing::{Briefing, Item, Section, Topic, fit};
 use crate::{now, recall};
@@ -78,12 +78,20 @@ impl Context {
         let verdicts = reader.standing(VERDICTS, Priority::Low, most).await?;
         let removals =
             reader.standing(&RecordType::all(|kind| kind.effect() == Effect::Removal), Priority::Low, most / 2).await?;
-        let (due, due_count) = reader.due(now, most / 2).await?;
+        let backlog = self.review_backlog(standing(RecordType::ALL, Priority::Low)).await?;
+        let due = &backlog.due[..backlog.due.len().min(most / 2)];
+        let summaries = match standing(&[RecordType::Summary], Priority::Low) {
+            0 => Vec::new(),
+            _ => reader.standing(&[RecordType::Summary], Priority::Low, most).await?,
+        };
         let guidance = reader.standing(GUIDANCE, if is_focused { Priority::High } else { Priority::Low }, most).await?;
         let project_wide = reader.standing_on(&[Entity::project()], &[], GUIDANCE, most / 2).await?;
         let resolved = reader.resolved_since(now.minus(JUST_NOW), most / 2).await?;
         let excerpt = reader
-            .excerpt(&[&near[..], &critical, &verdicts, &removals, &due, &guidance, &project_wide, &resolved].concat())
+            .excerpt(
+                &[&near[..], &critical, &verdicts, &removals, due, &summaries, &guidance, &project_wide, &resolved]
+                    .concat(),
+            )
             .await?;
         let near = excerpt.pick(&near);
 
@@ -108,13 +116,26 @@ impl Context {
             .filter(|item| item.known().is_some_and(|known| alternatives.contains(&known.seq)))
             .for_each(Item::stays_live);
 
-        all.add(Topic::Due, excerpt.pick(&due), due_count.saturating_sub(due.len() as u64));
+        let still_due = excerpt.pick(due).into_iter().filter(|known| !known.doubts.is_empty());
+        all.add(Topic::Due, still_due, (backlog.due.len() - due.len()) as u64);
 
         let knowledge = near.iter().filter(|known| !known.record.kind.closes()).cloned();
-        all.add(Topic::Decisions, knowledge.chain(excerpt.pick(&[project_wide, guidance].concat())), 0);
+        // A summary takes the place of its sources for as long as nothing is in doubt about it.
+        let mut summaries = excerpt.pick(&summaries);
+        summaries.retain(|summary| summary.status == Status::Active && summary.record.flags.is_empty());
+        let mut summed_up = HashSet::new();
+        let told = knowledge.chain(excerpt.pick(&[project_wide, guidance].concat())).map(|known| {
+            let summary = summaries.iter().find(|summary| summary.record.related.contains(&known.record.id));
+            let summary = summary.filter(|_| known.status == Status::Active && !all.listed.contains(&known.seq));
+            summed_up.extend(summary.filter(|_| GUIDANCE.contains(&known.record.kind)).map(|_| known.seq));
+            summary.cloned().unwrap_or(known)
+        });
+        let told: Vec<Arc<Known>> = told.collect();
+        all.add(Topic::Decisions, told, 0);
         let is_guidance = |item: &&Item| item.known().is_some_and(|known| GUIDANCE.contains(&known.record.kind));
         let guidance_listed = all.sections.iter().flat_map(|section| &section.items).filter(is_guidance).count() as u64;
-        let unseen = standing(GUIDANCE, Priority::Low).saturating_sub(guidance_listed + all.sections[0].more);
+        let unseen = standing(GUIDANCE, Priority::Low)
+            .saturating_sub(guidance_listed + summed_up.len() as u64 + all.sections[0].more);
         all.sections.last_mut().into_iter().for_each(|decisions| decisions.more = unseen);
 
         let others =
@@ -137,17 +158,7 @@ impl Context {
         let lifts = reader.latest(&lifts, most / 2).await?;
         all.add(Topic::Resolved, excerpt.pick(&resolved).into_iter().chain(lifts), 0);
 
-        let overridden = self.daemon.store.overridden(self.project(), now.minus(RECENT)).await?;
-        let overridden: Vec<Id> = overridden.iter().filter_map(|id| id.parse().ok()).collect();
-        let still_standing = |excerpt: Excerpt| {
-            excerpt
-                .records()
-                .iter()
-                .filter(|known| overridden.contains(&known.record.id) && known.status.stands())
-                .count()
-        };
-        let overrides = if overridden.is_empty() { 0 } else { still_standing(reader.excerpt_of(&overridden).await?) };
-        Ok(fit(all.sections, (due_count as usize, overrides), budget, brief.index))
+        Ok(fit(all.sections, backlog.total, budget, brief.index))
     }
 
     /// The standing records near the focus, and whether the briefing should keep to them.

@@ -59,9 +59,9 @@ impl Context {
             at: now(),
             agent: label("agent", self.caller.agent.clone())?,
             session: label("session", self.caller.session.clone())?,
-            note: words,
-            file: file.map(|file| self.checkout.relative(&file).unwrap_or(file)),
-            content: present(parts.map(|(above, below)| [above, below].concat())),
+            note: words.map(|words| self.vet(words)),
+            file: file.map(|file| self.vet(self.checkout.relative(&file).unwrap_or(file))),
+            content: present(parts.map(|(above, below)| self.vet([above, below].concat()))),
             standing: records.iter().map(|known| known.record.id.clone()).collect(),
         };
         self.daemon.store.save_checkpoint(self.log_for(false).await?, &checkpoint).await?;

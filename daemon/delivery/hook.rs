@@ -12,6 +12,7 @@ use crate::fault::Result;
 use crate::memory::gate::label;
 use crate::memory::session::{Delivered, Message};
 use crate::now;
+use crate::review::Source;
 use crate::service::Context;
 
 /// Clients cut or hide context from about 10,000 bytes on.
@@ -41,6 +42,7 @@ pub struct Hook {
     pub call: Option<String>,
     /// The client whose settings named the hook.
     pub via: String,
+    pub transcript: Option<String>,
 }
 
 #[derive(Default)]
@@ -103,13 +105,24 @@ impl Context {
             // A session keeps its client until it is resumed.
             let owner = session.owner.filter(|_| !matches!(hook.event, Event::Start)).or_else(client);
             self.locate(session, owner);
+            session.transcript = hook.transcript.clone().or(session.transcript.take());
         });
+        if matches!(hook.event, Event::BeforeCompaction | Event::End)
+            && let Some(path) = slot.with(|session| session.transcript.clone()).filter(|_| self.settings.captures())
+        {
+            let context = self.detached();
+            tokio::spawn(async move {
+                if let Err(fault) = context.capture(Source::File(path.into())).await {
+                    tracing::warn!("cannot capture: {fault}");
+                }
+            });
+        }
         let answer = self.answer(&slot, hook).await;
         self.save(&slot);
         answer
     }
 
-    async fn answer(&self, slot: &Arc<Slot>, Hook { event, hears, call, via }: Hook) -> Result<Answer> {
+    async fn answer(&self, slot: &Arc<Slot>, Hook { event, hears, call, via, .. }: Hook) -> Result<Answer> {
         let mut recent = slot.recent.lock().await;
         let (name, mut messages) = match &event {
             Event::Start => ("start", self.welcome(slot, false).await?),

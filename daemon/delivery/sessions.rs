@@ -145,8 +145,13 @@ impl Context {
     /// A session that hooks keep gets the focus. Otherwise a new one starts, so that two windows stay apart.
     pub async fn start_session(&self, opening: Opening) -> Result<Session> {
         count("entities", opening.entities.len())?;
-        let entities = opening.entities.iter().map(|entity| self.checkout.entity(entity)).collect::<Result<_>>()?;
+        let entities = opening
+            .entities
+            .iter()
+            .map(|entity| self.checkout.entity(&self.vet(entity.clone())))
+            .collect::<Result<_>>()?;
         let (focus, note) = (label("focus", opening.focus)?, note("note", opening.note)?);
+        let [focus, note] = [focus, note].map(|text| text.map(|text| self.vet(text)));
         let named = label("session", self.caller.session.clone())?;
         let agent = label("agent", self.caller.agent.clone())?.unwrap_or(PERSON.into());
         let is_hooked = |slot: &Arc<Slot>| slot.with(|session| session.hooked_at.is_some() && session.agent == agent);
@@ -170,7 +175,7 @@ impl Context {
 
     /// Ending one that has ended changes nothing.
     pub async fn end_session(&self, id: Option<String>, last_words: Option<String>) -> Result<Session> {
-        let last_words = note("note", last_words)?;
+        let last_words = note("note", last_words)?.map(|words| self.vet(words));
         let session = self.session(id).await?;
         if session.ended_at.is_some() {
             return Ok(session);

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use crate::fault::{Fault, Result};
 use crate::memory::gate::{list, parsed};
-use crate::memory::{Draft, Effect, Entity, Entry, Flag, Id, RecordType, Revision, Status, Time};
+use crate::memory::{Draft, Effect, Entity, Entry, Flag, Id, RecordType, Revision, Status, Time, Verdict};
 use crate::service::{Context, Scanned};
 
 /// A record goes out as it was written, since its revisions follow, but with the status that they give it.
@@ -81,7 +81,12 @@ impl<'a> Parser<'a> {
 
         let mut gate = self.context.settings.write_gate();
         let entry = if kind.trim().eq_ignore_ascii_case("revision") {
-            let revision = fields.revision(id, entity, time)?;
+            let mut revision = fields.revision(id, entity, time)?;
+            // Or else planted text could come with its own release.
+            if revision.verdict.take_if(|verdict| *verdict == Verdict::Release).is_some() {
+                revision.others.clear();
+                gate.warnings.push("a release holds only where it was given, so the text awaits review here".into());
+            }
             if let Some(name) = fields.0.keys().next() {
                 gate.warnings.push(format!("a revision has no field {name:?}, so it is left out"));
             }

@@ -102,7 +102,7 @@ impl Signs {
                 tracing::warn!("cannot match records with conditions: {fault}");
             }
             if head.changed().await.is_err() {
-                return std::future::pending().await;
+                return;
             }
             tokio::time::sleep(CALM).await;
         }
@@ -126,7 +126,7 @@ impl Signs {
 
     pub(super) async fn catch_up(&self, store: &Store) -> Result<()> {
         let mut scan = self.scan.lock().await;
-        let head = *store.head().borrow();
+        let head = store.last_seq();
         let scan = match &mut *scan {
             Some(scan) => scan,
             None => {

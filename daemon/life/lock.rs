@@ -43,6 +43,18 @@ impl Lock {
         Ok(taken.then_some(lock))
     }
 
+    /// Takes it from whichever daemon holds it.
+    pub fn seize(home: &Home) -> Result<Lock> {
+        let lock = Lock::open(home.folder().join(LOCK_FILE))?;
+        lock.wait(|| {
+            owner::holder(&lock.file).and_then(|held| held.pid).map(|pid| owner::evict(&lock.file, pid));
+            false
+        })?;
+        // A client must not take this for an outdated daemon.
+        lock.file.set_len(0).ok();
+        Ok(lock)
+    }
+
     /// Two homes can name one store, and a home can be deleted under its daemon.
     pub fn take_store(folder: &Path) -> Result<Lock> {
         let lock = Lock::open(folder.join("store.lock"))?;

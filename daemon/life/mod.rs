@@ -12,6 +12,7 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use decide::Home;
+use futures_util::FutureExt;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use tokio::net::UnixListener;
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -22,11 +23,13 @@ use self::places::Places;
 use crate::fault::{Fault, Result};
 use crate::meaning::Meaning;
 use crate::repo::Watcher;
+use crate::review::Twins;
 use crate::rpc;
 use crate::service::Daemon;
 use crate::settings::SettingsFiles;
 use crate::store::{Store, StoreFile};
 use crate::sync::Worktrees;
+use crate::upkeep::{self, Upkeep};
 
 /// How long open calls get to finish. A client that has stopped reading would hold on for ever.
 const GRACE: Duration = Duration::from_millis(700);
@@ -34,8 +37,30 @@ const GRACE: Duration = Duration::from_millis(700);
 /// When a stopping daemon exits whatever it is doing. All that it acknowledged is on disk by then.
 const LAST_CALL: Duration = Duration::from_millis(1800);
 
+fn home() -> Result<Home> {
+    Home::locate().map_err(|error| Fault::failed(&error).hint(error.hint().unwrap_or_default()))
+}
+
+/// The daemon serves on until the backup is known to be good.
+pub fn restore(backup: &Path) -> Result<()> {
+    let home = home()?;
+    detach::reset_limits();
+    places::make_private(home.folder())?;
+    let places = Places::find(&home)?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| Fault::failed(format!("cannot start threads: {error}")))?;
+    let ready = runtime.block_on(upkeep::restore::prepare(backup, &places.data))?;
+    let (_lock, _store_lock, entries) = (Lock::seize(&home)?, Lock::take_store(&places.data)?, ready.entries);
+    let replaced = ready.install(&places.data)?;
+    println!(
+        "{}",
+        serde_json::json!({ "entries": entries, "replaced": replaced.map(|path| path.display().to_string()) })
+    );
+    Ok(())
+}
+
 pub fn run(background: bool) -> Result<()> {
-    let home = Home::locate().map_err(|error| Fault::failed(&error).hint(error.hint().unwrap_or_default()))?;
+    let home = home()?;
     if background {
         detach::detach()?;
     }
@@ -75,6 +100,11 @@ async fn serve(home: &Home, lock: &Lock, places: Places, background: bool) -> Re
         meaning: Default::default(),
         worktrees: Default::default(),
         fresh: Default::default(),
+        twins: Default::default(),
+        backlogs: Default::default(),
+        upkeep: Default::default(),
+        settling: Default::default(),
+        turns: (0..1024).map(|_| Default::default()).collect(),
         settings: SettingsFiles::new(places.config, watcher.clone()),
         watcher,
         socket: socket.clone(),
@@ -91,13 +121,22 @@ async fn serve(home: &Home, lock: &Lock, places: Places, background: bool) -> Re
         detach::announce_ready();
     }
 
-    tokio::spawn(stop.clone().run_until_cancelled_owned(Worktrees::follow(daemon.clone())));
+    let own = daemon.clone();
+    let signs = async move { own.fresh.signs.follow(&own.store).await };
+    let followers = [
+        Worktrees::follow(daemon.clone()).boxed(),
+        signs.boxed(),
+        Twins::follow(daemon.clone()).boxed(),
+        Upkeep::follow(daemon.clone()).boxed(),
+    ];
+    for follower in followers {
+        tokio::spawn(stop.clone().run_until_cancelled_owned(follower));
+    }
     let served = tokio::select! {
         // On a worker, so that a new connection need not wake this thread first.
         served = tokio::spawn(rpc::serve(daemon.clone(), listener)) => served.map_err(Fault::failed).flatten(),
         () = follow_changes(&daemon, lock, changes) => Ok(()),
         () = daemon.store.keep_journal() => Ok(()),
-        () = daemon.fresh.signs.follow(&daemon.store) => Ok(()),
     };
     if lock.is_in_place() {
         fs::remove_file(&socket).ok();

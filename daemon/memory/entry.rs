@@ -133,7 +133,13 @@ impl Record {
     }
 
     pub fn gist(&self) -> Id {
-        Id::derived(&[self.kind.as_str(), self.entity.as_str(), self.reasoning.as_deref().unwrap_or_default()])
+        match self.flags.contains(&Flag::Withheld) {
+            // The same masked as not.
+            true => Id::derived(&[self.kind.as_str()]),
+            false => {
+                Id::derived(&[self.kind.as_str(), self.entity.as_str(), self.reasoning.as_deref().unwrap_or_default()])
+            }
+        }
     }
 
     pub fn expiry(&self) -> Option<Expiry> {

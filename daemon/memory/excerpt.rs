@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::order::{Place, in_effect_order};
-use super::{Entry, Flag, Id, Known, Revision, Status, Time, Unmerged, disputes};
+use super::{Entry, Flag, Id, Known, Revision, Status, Time, Unmerged, Verdict, disputes};
 
 /// An entry with its place in this machine's log.
 #[derive(Clone, Debug)]
@@ -55,7 +55,14 @@ impl Excerpt {
         let mut records = Vec::new();
         let mut revisions = Vec::new();
         let mut places: [HashMap<Id, usize>; 2] = Default::default();
-        for Logged { seq, global, entry } in in_effect_order(entries, Logged::place) {
+        let releases = entries.iter().filter_map(|logged| match &logged.entry {
+            Entry::Revision(revision) if revision.says(Verdict::Release) => Some((logged.global, &revision.others)),
+            _ => None,
+        });
+        let released: Vec<(bool, Id)> =
+            releases.flat_map(|(global, ids)| ids.iter().map(move |id| (global, id.clone()))).collect();
+        for Logged { seq, global, mut entry } in in_effect_order(entries, Logged::place) {
+            entry.screen(released.iter().any(|released| (released.0, &released.1) == (global, entry.id())));
             match entry {
                 Entry::Record(record) => {
                     places[usize::from(global)].insert(record.id.clone(), records.len());

@@ -4,7 +4,9 @@ use std::str::FromStr;
 
 use serde_json::{Map, Value};
 
-use super::{Action, Draft, Entity, Expiry, Flag, Id, Moment, Priority, Record, RecordType, Revision, Time};
+use super::planted::instructs;
+use super::secrets::Redactor;
+use super::{Action, Draft, Entity, Expiry, Flag, Id, Moment, Priority, Record, RecordType, Revision, Time, Worded};
 use crate::fault::{Fault, Result};
 
 const MAX_LABEL_BYTES: usize = 1024;
@@ -17,13 +19,15 @@ const MAX_ITEMS: usize = 1000;
 pub struct Gate {
     reasoning_bytes: usize,
     diff_bytes: usize,
-    truncated: bool,
+    redactor: Redactor,
+    /// Otherwise it only warns of a secret.
+    redacts: bool,
     pub warnings: Vec<String>,
 }
 
 impl Gate {
-    pub fn new(reasoning_bytes: usize, diff_bytes: usize) -> Gate {
-        Gate { reasoning_bytes, diff_bytes, truncated: false, warnings: Vec::new() }
+    pub fn new(reasoning_bytes: usize, diff_bytes: usize, redactor: Redactor, redacts: bool) -> Gate {
+        Gate { reasoning_bytes, diff_bytes, redactor, redacts, warnings: Vec::new() }
     }
 
     pub fn record(&mut self, draft: Draft, id: Id, created_at: Time) -> Result<Record> {
@@ -44,15 +48,15 @@ impl Gate {
         let revisit_after = label("revisit_after", draft.revisit_after)?;
         parsed::<Moment>("revisit_after", revisit_after.clone())?;
 
-        Ok(Record {
+        let mut record = Record {
             id,
             kind,
             entity_type: parsed("entity_type", draft.entity_type)?.unwrap_or_else(|| entity.guess_type(kind)),
             entity,
             also,
             title: self.title(draft.title)?,
-            reasoning: self.cut("reasoning", draft.reasoning, self.reasoning_bytes),
-            diff: self.cut("diff", draft.diff, self.diff_bytes),
+            reasoning: present(draft.reasoning),
+            diff: present(draft.diff),
             key: label("key", draft.key)?,
             value: note("value", draft.value)?,
             renamed_from,
@@ -73,8 +77,18 @@ impl Gate {
             commit: label("commit", draft.commit)?,
             branch: label("branch", draft.branch)?,
             private: draft.private,
-            flags: if self.truncated { vec![Flag::Truncated] } else { Vec::new() },
-        })
+            flags: Vec::new(),
+        };
+        self.check_ids([&record.id].into_iter().chain(&record.related).chain(&record.supersedes))?;
+        // Before any cut, since half a secret has no shape to be known by.
+        self.redact(&mut record);
+        if self.cut("reasoning", &mut record.reasoning, self.reasoning_bytes)
+            | self.cut("diff", &mut record.diff, self.diff_bytes)
+        {
+            record.raise(Flag::Truncated);
+        }
+        self.withhold(&mut record);
+        Ok(record)
     }
 
     pub fn revision(&mut self, revision: Revision) -> Result<Revision> {
@@ -90,8 +104,8 @@ impl Gate {
         // An empty title or area is kept: it clears the field.
         let title = revision.title.map(|title| self.title(Some(title))).transpose()?;
         let area = revision.area.map(|area| label("area", Some(area))).transpose()?;
-        Ok(Revision {
-            reasoning: self.cut("reasoning", revision.reasoning, self.reasoning_bytes),
+        let mut revision = Revision {
+            reasoning: present(revision.reasoning),
             agent: label("agent", revision.agent)?,
             session: label("session", revision.session)?,
             title: title.map(Option::unwrap_or_default),
@@ -99,7 +113,43 @@ impl Gate {
             tags: revision.tags.map(tags).transpose()?,
             commit: label("commit", revision.commit)?,
             ..revision
-        })
+        };
+        let Revision { id, target, after, supersedes, others, .. } = &revision;
+        self.check_ids([id, target].into_iter().chain(after).chain(supersedes).chain(others))?;
+        self.redact(&mut revision);
+        self.cut("reasoning", &mut revision.reasoning, self.reasoning_bytes);
+        self.withhold(&mut revision);
+        Ok(revision)
+    }
+
+    /// An id can be neither redacted nor masked.
+    fn check_ids<'a>(&self, mut ids: impl Iterator<Item = &'a Id>) -> Result<()> {
+        // The user's own patterns might match a random one.
+        let is_unfit = |id: &Id| Redactor::default().text(id.as_str()).is_some() || instructs(id.as_str()).is_some();
+        match ids.any(is_unfit) {
+            true => Err(Fault::invalid("an id reads like a secret or an instruction").hint("give it another, or none")),
+            false => Ok(()),
+        }
+    }
+
+    fn redact(&mut self, entry: &mut impl Worded) {
+        for (field, kind) in entry.find_secrets(&self.redactor, self.redacts) {
+            self.warnings.push(match self.redacts {
+                true => format!("a secret ({kind}) was redacted from the {field}"),
+                false => {
+                    format!("the {field} has a secret ({kind}), which is stored since the setting secrets is \"warn\"")
+                }
+            });
+        }
+    }
+
+    fn withhold(&mut self, entry: &mut impl Worded) {
+        if let Some((field, how)) = entry.find_instructions() {
+            entry.raise(Flag::Withheld);
+            self.warnings.push(format!(
+                "the {field} {how}, so the text is withheld until a person releases it with `decidectl review`"
+            ));
+        }
     }
 
     fn title(&mut self, title: Option<String>) -> Result<Option<String>> {
@@ -112,19 +162,17 @@ impl Gate {
         }))
     }
 
-    /// The marker counts towards the limit, so that cut text passes the gate again unchanged.
-    fn cut(&mut self, field: &str, text: Option<String>, limit: usize) -> Option<String> {
-        let mut text = present(text)?;
-        let length = text.len();
-        if length > limit {
+    /// The marker counts towards the limit, so that cut text passes the gate again unchanged. Says whether it cut.
+    fn cut(&mut self, field: &str, text: &mut Option<String>, limit: usize) -> bool {
+        let length = text.as_ref().map_or(0, String::len);
+        if let Some(text) = text.as_mut().filter(|_| length > limit) {
             let long = format!("…[truncated from {length} bytes]");
             let marker = [long.as_str(), "…"].into_iter().find(|marker| 2 * marker.len() <= limit).unwrap_or("");
             text.truncate(text.floor_char_boundary(limit - marker.len()));
             text.push_str(marker);
-            self.truncated = true;
             self.warnings.push(format!("the {field} was cut from {length} to {limit} bytes (setting {field}_bytes)"));
         }
-        Some(text)
+        length > limit
     }
 }
 

@@ -36,6 +36,11 @@ impl Id {
         Id(format!("{rank}{}", self.0.chars().skip(1).collect::<String>()))
     }
 
+    /// A hash of it, for an index.
+    pub fn number(&self) -> i64 {
+        self.0.bytes().fold(0, |number: i64, byte| number.wrapping_mul(0x0100_0000_01b3) ^ i64::from(byte))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

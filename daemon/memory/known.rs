@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use super::order::{Place, in_effect_order};
-use super::{Action, Expiry, Flag, Id, Moment, Record, Revision, Status, Time, Verdict, Whose};
+use super::{Action, Concern, Expiry, Flag, Id, Moment, Record, Revision, Status, Time, Verdict, Whose};
 
 /// A record with everything that was later said about it.
 #[derive(Clone, Debug)]
@@ -66,6 +66,28 @@ impl Known {
                 .any(|(_, said)| said.says(Verdict::KeepBoth) && said.others.contains(&other.record.id))
         };
         names(self, other) || names(other, self)
+    }
+
+    /// When it was marked for erasing, while it is.
+    pub fn purged_at(&self) -> Option<Time> {
+        let since =
+            self.revisions.iter().rev().map(|(_, said)| said).take_while(|said| said.action != Action::Reactivate);
+        since.filter(|said| said.action == Action::Forget && said.purge).last().map(|said| said.created_at)
+    }
+
+    /// The ids of its entries that are masked: its own, and those of its revisions.
+    pub fn withheld(&self) -> Vec<&Id> {
+        let revisions = self.revisions.iter().map(|(_, revision)| (&revision.id, &revision.flags));
+        let entries = [(&self.record.id, &self.record.flags)].into_iter().chain(revisions);
+        entries.filter(|(_, flags)| flags.contains(&Flag::Withheld)).map(|(id, _)| id).collect()
+    }
+
+    /// Whether it has withheld text that nobody has ruled on.
+    pub fn awaits_reading(&self) -> bool {
+        let is_ruled_on = |id: &Id| {
+            self.revisions.iter().any(|(_, said)| said.concern == Some(Concern::Withheld) && said.others.contains(id))
+        };
+        self.status != Status::Forgotten && !self.withheld().into_iter().all(is_ruled_on)
     }
 
     /// The flags that the calendar will give it, and when. Confirming it starts an age anew, and settles a date that has passed.

@@ -10,7 +10,7 @@ use normal::Class;
 pub use normal::normal;
 
 /// Texts that share a part `s` of their words share a band with the probability `1 - (1 - s^ROWS)^BANDS`.
-const BANDS: usize = 32;
+pub const BANDS: usize = 32;
 const ROWS: usize = 4;
 
 /// Chinese words that any sentence may have. Negations are not among them.

@@ -1,5 +1,6 @@
 //! The rules of the memory. Nothing here does IO or knows the wire format.
 
+mod base64;
 mod disputes;
 mod entity;
 mod entry;
@@ -7,13 +8,16 @@ mod excerpt;
 mod expiry;
 mod filter;
 pub mod gate;
+mod guard;
 mod id;
 mod known;
 pub mod likeness;
 mod lineage;
 mod names;
 mod order;
+pub mod planted;
 pub mod quality;
+mod repeats;
 mod revision;
 pub mod secrets;
 pub mod session;
@@ -29,6 +33,7 @@ pub use entry::{Draft, Entry, GIT, Record, UNDOES};
 pub use excerpt::{Excerpt, Lift, Logged};
 pub use expiry::Expiry;
 pub use filter::Filter;
+pub use guard::Worded;
 pub use id::Id;
 pub use known::Known;
 pub use lineage::{Alias, Lineage};

@@ -213,6 +213,10 @@ names!(Flag, "a flag" {
 impl Flag {
     /// Whether it says what was done to the stored text, rather than how things stand today.
     pub fn is_stored(self) -> bool {
-        matches!(self, Flag::Truncated | Flag::Redacted)
+        matches!(self, Flag::Truncated | Flag::Redacted | Flag::Withheld)
+    }
+
+    pub fn is_of_code(self) -> bool {
+        matches!(self, Flag::CodeChanged | Flag::CodeMissing)
     }
 }

@@ -73,14 +73,18 @@ pub struct Revision {
 impl Revision {
     /// A revision of `target` that carries nothing yet. The store sets its time.
     pub fn of(target: &Record, id: Id, action: Action) -> Revision {
+        Revision::new(id, action, target.id.clone(), target.entity.clone(), target.created_at)
+    }
+
+    pub fn new(id: Id, action: Action, target: Id, entity: Entity, created_at: Time) -> Revision {
         Revision {
             id,
             action,
-            target: target.id.clone(),
-            entity: target.entity.clone(),
+            target,
+            entity,
             reasoning: None,
             agent: None,
-            created_at: target.created_at,
+            created_at,
             session: None,
             after: None,
             title: None,
@@ -128,7 +132,7 @@ impl Revision {
                     record.tags = tags.clone();
                 }
             }
-            Action::Link => {
+            Action::Link | Action::Settle => {
                 set(&mut record.commit, &self.commit);
                 for id in &self.supersedes {
                     if !record.supersedes.contains(id) {
@@ -136,7 +140,7 @@ impl Revision {
                     }
                 }
             }
-            Action::Resolve | Action::Reactivate | Action::Forget | Action::Settle => {}
+            Action::Resolve | Action::Reactivate | Action::Forget => {}
         }
     }
 }

@@ -37,6 +37,9 @@ pub struct Session {
     pub owner: Option<u32>,
     /// Only a request that names the session belongs to it.
     pub exclusive: bool,
+    /// The file in which the client keeps the conversation.
+    #[serde(default)]
+    pub transcript: Option<String>,
     pub edits: BTreeMap<String, Edit>,
     /// Hashes of what is said only once per session, oldest first.
     told: VecDeque<Id>,
@@ -77,6 +80,7 @@ impl Session {
             hooked_at: None,
             owner: None,
             exclusive: false,
+            transcript: None,
             edits: BTreeMap::new(),
             told: VecDeque::new(),
             held: Vec::new(),

@@ -161,6 +161,7 @@ impl TryFrom<pb::ReviseRequest> for Change {
             target: request.target,
             action: request.action,
             by: request.by,
+            purge: request.purge,
             tags: request.tags.map(|tags| tags.tags),
             fields: Draft {
                 reasoning,

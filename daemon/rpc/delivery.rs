@@ -79,7 +79,7 @@ fn mentions(mentions: Vec<Mention>) -> Vec<pb::Mention> {
 impl pb::delivery_server::Delivery for Api {
     async fn hook(&self, request: Request<pb::HookRequest>) -> Reply<pb::HookResponse> {
         let event = request.get_ref().event();
-        let pb::HookRequest { caller, event: _, hears, prompt, actions, failed, output, call, via } =
+        let pb::HookRequest { caller, event: _, hears, prompt, actions, failed, output, call, via, transcript } =
             request.into_inner();
         let actions = actions.into_iter().filter_map(action).collect();
         let event = match event {
@@ -95,7 +95,12 @@ impl pb::delivery_server::Delivery for Api {
             pb::HookEvent::Stop => Event::Stop,
             pb::HookEvent::End => Event::End,
         };
-        let answer = self.enter(caller).await?.0.hook(Hook { event, hears, call, via }).await?;
+        let answer = self
+            .enter(caller)
+            .await?
+            .0
+            .hook(Hook { event, hears, call, via, transcript: transcript.filter(|path| path.len() <= 4096) })
+            .await?;
         Ok(Response::new(pb::HookResponse { deny: answer.deny, text: answer.text }))
     }
 

@@ -6,7 +6,9 @@ mod delivery;
 mod index;
 mod memory;
 mod repository;
+mod review;
 mod streams;
+mod upkeep;
 
 #[allow(clippy::large_enum_variant, reason = "generated code")]
 mod pb {
@@ -32,6 +34,8 @@ use self::pb::delivery_server::DeliveryServer;
 use self::pb::index_server::IndexServer;
 use self::pb::memory_server::MemoryServer;
 use self::pb::repository_server::RepositoryServer;
+use self::pb::review_server::ReviewServer;
+use self::pb::upkeep_server::UpkeepServer;
 use crate::fault::{Fault, Result};
 use crate::service::{Context, Daemon};
 use crate::text::Voice;
@@ -76,6 +80,8 @@ pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
     reporter.set_serving::<AdminServer<Api>>().await;
     reporter.set_serving::<IndexServer<Api>>().await;
     reporter.set_serving::<RepositoryServer<Api>>().await;
+    reporter.set_serving::<ReviewServer<Api>>().await;
+    reporter.set_serving::<UpkeepServer<Api>>().await;
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(DESCRIPTORS)
@@ -100,6 +106,8 @@ pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
         .add_service(DeliveryServer::new(api.clone()).max_decoding_message_size(MAX_REQUEST_BYTES))
         .add_service(IndexServer::new(api.clone()))
         .add_service(RepositoryServer::new(api.clone()))
+        .add_service(ReviewServer::new(api.clone()).max_decoding_message_size(MAX_REQUEST_BYTES))
+        .add_service(UpkeepServer::new(api.clone()))
         .add_service(AdminServer::new(api))
         .add_service(health)
         .add_service(reflection().build_v1().map_err(Fault::failed)?)

@@ -30,7 +30,7 @@ impl Check {
         Check { label, health: Health::Warn, detail: detail.into(), fix: Some(fix.into()) }
     }
 
-    fn of(label: &'static str, outcome: Result<String>) -> Check {
+    pub fn of(label: &'static str, outcome: Result<String>) -> Check {
         match outcome {
             Ok(detail) => Check::pass(label, detail),
             Err(fault) => Check { label, health: Health::Fail, detail: fault.message, fix: fault.hint },
@@ -46,11 +46,12 @@ impl Context {
                 "store",
                 store.round_trip().await.map(|()| format!("wrote to {} and read it back", store.path().display())),
             ),
-            Check::of("integrity", store.check_pages().await.map(|()| "SQLite finds every page sound".into())),
+            Check::of("integrity", store.check_pages(false).await.map(|()| "SQLite finds every page sound".into())),
             Check::of("chain", store.check_chain().await.map(|entries| format!("intact, of length {entries}"))),
             self.check_size(),
             self.check_privacy(),
             self.check_model().await,
+            self.check_secrets().await.unwrap_or_else(|fault| Check::of("secrets in records", Err(fault))),
             Check::of(
                 "project",
                 self.summary().await.map(|project| {

@@ -58,15 +58,18 @@ impl Cursor<'_> {
         let excerpt = self.reader.excerpt(&Vec::from_iter(entries.iter().map(|logged| logged.seq))).await?;
         // A revision has a time of its own; in all else it goes with its target.
         let any_time = Filter { since: None, until: None, ..self.filter.clone() };
-        let scanned =
-            entries.into_iter().filter(|logged| self.filter.spans(logged.entry.created_at())).filter_map(|logged| {
+        let scanned = entries.into_iter().filter(|logged| self.filter.spans(logged.entry.created_at())).filter_map(
+            |mut logged| {
                 let known = match &logged.entry {
                     Entry::Record(record) => excerpt.get(logged.global, &record.id),
                     Entry::Revision(revision) => excerpt.get(logged.global, &revision.target),
                 };
+                let id = logged.entry.id();
+                logged.entry.screen(known.is_some_and(|known| known.has_entry(id) && !known.withheld().contains(&id)));
                 let passes = known.map_or(any_time.is_open(), |known| any_time.admits(known));
                 passes.then(|| Scanned { known: known.cloned(), logged })
-            });
+            },
+        );
         Ok(Some(scanned.collect()))
     }
 }

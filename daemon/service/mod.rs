@@ -1,5 +1,6 @@
 //! What each request does, in the rules' own types.
 
+mod compare;
 mod doctor;
 mod follow;
 mod projects;
@@ -28,11 +29,20 @@ use crate::fresh::Freshness;
 use crate::locked;
 use crate::meaning::Meaning;
 use crate::memory::Time;
+use crate::memory::planted::instructs;
+use crate::memory::secrets::Redactor;
 use crate::memory::session::{Details, EventKind};
 use crate::repo::{Changes, Checkout, Projects, Watcher};
+use crate::review::{Backlogs, Twins};
 use crate::settings::{Settings, SettingsFiles};
 use crate::store::{Project, ProjectKey, Reader, Store};
 use crate::sync::{View, Worktrees};
+use crate::upkeep::Upkeep;
+
+/// No secret or instruction fits in this many bytes.
+const SHORT_NAME: usize = 12;
+
+const LEFT_OUT: &str = "(left out, since it reads like instructions)";
 
 pub struct Daemon {
     pub store: Store,
@@ -42,6 +52,13 @@ pub struct Daemon {
     pub changes: Changes,
     pub worktrees: Worktrees,
     pub fresh: Freshness,
+    pub twins: Twins,
+    pub backlogs: Backlogs,
+    pub upkeep: Upkeep,
+    /// Held through a verdict of review.
+    pub settling: tokio::sync::Mutex<()>,
+    /// A write holds the one that its words pick, so that it sees a repeat that comes at the same moment.
+    pub turns: Vec<tokio::sync::Mutex<()>>,
     pub settings: SettingsFiles,
     pub watcher: Watcher,
     pub socket: PathBuf,
@@ -77,9 +94,17 @@ pub struct Context {
 }
 
 impl Context {
-    pub async fn enter(daemon: &Arc<Daemon>, caller: Caller) -> Result<Context> {
+    pub async fn enter(daemon: &Arc<Daemon>, mut caller: Caller) -> Result<Context> {
+        daemon.upkeep.nudge();
         let checkout = Checkout::locate(&caller.folder, caller.home.as_deref())?;
         let settings = daemon.settings.resolve(&caller.flags, &caller.environment, &checkout.config_file())?;
+        // They go into sessions and activity too, which take no gate.
+        for name in caller.agent.iter_mut().chain(&mut caller.session).filter(|name| name.len() > SHORT_NAME) {
+            *name = Redactor::default().text(name).map_or_else(|| name.clone(), |redacted| redacted.text);
+            if instructs(name).is_some() {
+                *name = "withheld".into();
+            }
+        }
         let project = daemon.projects.find(&daemon.store, &checkout).await?.map_or_else(OnceLock::new, OnceLock::from);
         let (daemon, (view, changed_files)) = (daemon.clone(), Default::default());
         let context =
@@ -101,6 +126,19 @@ impl Context {
             view: Mutex::new(self.view()),
             changed_files: Default::default(),
         }
+    }
+
+    /// Text that is kept beside the log, without its secrets and without any paragraph that instructs its reader.
+    pub fn vet(&self, text: String) -> String {
+        let text = self.settings.redactor().text(&text).map_or(text, |redacted| redacted.text);
+        if instructs(&text).is_none() {
+            return text;
+        }
+        let paragraphs =
+            text.split("\n\n").map(|paragraph| if instructs(paragraph).is_some() { LEFT_OUT } else { paragraph });
+        Some(paragraphs.collect::<Vec<_>>().join("\n\n"))
+            .filter(|rest| instructs(rest).is_none())
+            .unwrap_or(LEFT_OUT.into())
     }
 
     pub fn view(&self) -> Arc<View> {

@@ -137,7 +137,7 @@ impl Context {
         if let Some(target) = target.as_ref().filter(|target| target.key != self.project())
             && self.summary().await?.folders.len() == 1
         {
-            let (mut after, head) = (0, *store.head().borrow());
+            let (mut after, head) = (0, store.last_seq());
             loop {
                 let entries = self.reader(None).scan(after, head, false).await?;
                 let Some(last) = entries.last() else { break };

@@ -14,6 +14,7 @@ names!(Verb, "an action" {
     Resolve = "resolve",
     Reactivate = "reactivate",
     Amend = "amend",
+    Forget = "forget",
 });
 
 /// A request to revise, unchecked.
@@ -24,6 +25,8 @@ pub struct Change {
     pub by: Option<String>,
     /// `None` leaves the tags alone.
     pub tags: Option<Vec<String>>,
+    /// For `forget`.
+    pub purge: bool,
     /// The reasoning, and the other fields that the action takes.
     pub fields: Draft,
 }
@@ -39,6 +42,7 @@ impl Context {
             Verb::Resolve => Action::Resolve,
             Verb::Reactivate => Action::Reactivate,
             Verb::Amend => Action::Amend,
+            Verb::Forget => Action::Forget,
         };
         let known = self.reader(None).find(&change.target).await?;
         let mut revision = self.revision_of(&known, change.id, action, change.fields.reasoning);
@@ -51,6 +55,10 @@ impl Context {
                 let mut amended = known.record.clone();
                 self.settings.write_gate().revision(revision.clone())?.apply(&mut amended);
                 amended != known.record
+            }
+            (Action::Forget, status) => {
+                revision.purge = change.purge;
+                status != Status::Forgotten || (change.purge && known.purged_at().is_none())
             }
             (_, Status::Superseded) | (Action::Resolve, Status::Forgotten) => return Err(retired(&known)),
             (Action::Resolve, _) if revision.reasoning.is_none() => {
@@ -99,8 +107,13 @@ impl Context {
     pub async fn store_revision(&self, target: &Known, revision: Revision) -> Result<Receipt> {
         let mut gate = self.settings.write_gate();
         let revision = gate.revision(revision)?;
+        if revision.purge {
+            gate.warnings.push(
+                "its text stays until `DECIDE_DESTRUCTIVE=1 decidectl compact` runs, after the grace period".into(),
+            );
+        }
         let with_standing = target.record.kind.closes() && revision.action != Action::Amend;
-        self.keep(Entry::Revision(revision), &target.record, target.global, &mut gate.warnings).await?;
+        self.keep(Entry::Revision(revision), &target.record, target.global, Vec::new(), &mut gate.warnings).await?;
         let revised = self.reader(None).excerpt(&[target.seq]).await?.pick(&[target.seq]).pop();
         self.receipt(true, revised.ok_or_else(|| Fault::failed("the record is gone"))?, with_standing, gate.warnings)
             .await
@@ -142,6 +155,11 @@ impl Context {
             area: change.fields.area.or_else(|| old.area.clone()),
             tags: change.tags.unwrap_or_else(|| old.tags.clone()),
             supersedes: same_log(&targets, *global)?.iter().map(Id::to_string).collect(),
+            related: if old.kind == RecordType::Summary {
+                old.related.iter().map(Id::to_string).collect()
+            } else {
+                Vec::new()
+            },
             private: targets.iter().all(|known| known.record.private),
             ..change.fields
         };

@@ -9,7 +9,7 @@ use crate::memory::{
     ATTEMPT_WINDOW, Draft, Entity, Entry, Id, Known, Record, RecordType, Standing, Status, Thread, quality,
 };
 use crate::now;
-use crate::store::Written;
+use crate::store::{Note, Written};
 
 /// What a writer is told.
 pub struct Receipt {
@@ -46,6 +46,10 @@ impl Context {
         let mut gate = self.settings.write_gate();
         let mut record = gate.record(self.signed(draft, global), id, now())?;
 
+        if record.kind == RecordType::Summary && record.related.is_empty() {
+            return Err(Fault::invalid("a summary must cite its sources")
+                .hint("give their ids in related; `topics` lists them"));
+        }
         record.related = self.whole_ids("related", &record.related, None).await?;
         record.supersedes = self.whole_ids("supersedes", &record.supersedes, Some(global)).await?;
         if record.kind == RecordType::Supersede && record.supersedes.is_empty() {
@@ -74,11 +78,26 @@ impl Context {
         global: bool,
         mut warnings: Vec<String>,
     ) -> Result<Receipt> {
+        let (project, turns) = (self.log_for(global).await?, &self.daemon.turns);
+        let turn = turns[record.essence().unsigned_abs() as usize % turns.len()].lock().await;
+        let comparison = self.compare(&record, project).await?;
+        if let Some(repeated) = comparison.repeated {
+            let known = self.reader(None).excerpt(&[repeated.seq]).await?.pick(&[repeated.seq]).pop();
+            return self.receipt(false, known.unwrap_or(repeated), false, warnings).await;
+        }
+        warnings.extend(comparison.warnings);
+        let twins = comparison.twin.map(|twin| Note::twins(project, &[(&record.id, &twin.record.id)], "words"));
         warnings.extend(quality::weaknesses(&record).map(|weakness| weakness.advice().into()));
         // Nothing but its own fields can bear on most new records, which spares reading them back.
-        let is_plain =
-            record.slots().next().is_none() && record.expires_when.is_none() && record.revisit_after.is_none();
-        let known = match self.keep(Entry::Record(record.clone()), &record, global, &mut warnings).await? {
+        let is_plain = record.slots().next().is_none()
+            && record.expires_when.is_none()
+            && record.revisit_after.is_none()
+            && record.flags.is_empty()
+            && record.related.is_empty();
+        let known = match self
+            .keep(Entry::Record(record.clone()), &record, global, Vec::from_iter(twins), &mut warnings)
+            .await?
+        {
             Written::New { seq, created_at } if is_plain => {
                 record.created_at = created_at;
                 Arc::new(Known::new(seq, global, record))
@@ -95,11 +114,15 @@ impl Context {
                 }
             }
         };
+        drop(turn);
+        warnings.extend(known.rivals.iter().take(3).map(|rival| {
+            format!("this contradicts [{rival}], so both are disputed; if it replaces that, run `supersede {rival} --by {}`", known.record.id)
+        }));
         let bears_on_verdict = known.record.kind.closes() || known.record.kind == RecordType::Supersede;
         self.receipt(true, known, bears_on_verdict, warnings).await
     }
 
-    pub(super) async fn receipt(
+    pub async fn receipt(
         &self,
         changed: bool,
         known: Arc<Known>,

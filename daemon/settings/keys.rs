@@ -46,6 +46,7 @@ pub const KEYS: &[Key] = &[
     user_key("backup_keep_last", "7", COUNT),
     key("db_size_warn_mb", "500", COUNT),
     key("stale_days", "0", COUNT),
+    user_key("capture", r#""manual""#, Shape::Choice(&["manual", "hooks"])),
 ];
 
 pub fn find(name: &str) -> Result<&'static Key, String> {

@@ -16,6 +16,7 @@ use crate::delivery::GateMode;
 use crate::fault::Result;
 use crate::locked;
 use crate::memory::gate::Gate;
+use crate::memory::secrets::Redactor;
 use crate::memory::{Age, Entity};
 use crate::repo::{Version, Watcher};
 
@@ -58,7 +59,8 @@ impl Settings {
     }
 
     pub fn write_gate(&self) -> Gate {
-        Gate::new(self.number("reasoning_bytes"), self.number("diff_bytes"))
+        let redacts = self.get("secrets").value == "redact";
+        Gate::new(self.number("reasoning_bytes"), self.number("diff_bytes"), self.redactor(), redacts)
     }
 
     fn strings(&self, key: &'static str) -> Vec<String> {
@@ -73,8 +75,39 @@ impl Settings {
         serde_json::from_value(self.get("gate").value).unwrap_or(GateMode::Once)
     }
 
-    pub fn redaction_patterns(&self) -> Vec<String> {
-        self.strings("redaction_patterns")
+    /// With the patterns of every source, so that a repository's file cannot turn off the user's.
+    pub fn redactor(&self) -> Redactor {
+        static COMPILED: Mutex<Vec<(Vec<String>, Redactor)>> = Mutex::new(Vec::new());
+        let lists = self.0.iter().filter_map(|(_, layer)| layer.values.get("redaction_patterns")?.0.as_array());
+        let patterns: Vec<String> = lists.flatten().filter_map(Value::as_str).map(Into::into).collect();
+        if patterns.is_empty() {
+            return Redactor::default();
+        }
+        let mut compiled = locked(&COMPILED);
+        if let Some((_, redactor)) = compiled.iter().find(|(known, _)| *known == patterns) {
+            return redactor.clone();
+        }
+        // Each was checked as it was read.
+        let redactor = Redactor::new(&patterns).unwrap_or_default();
+        compiled.truncate(15);
+        compiled.insert(0, (patterns, redactor.clone()));
+        redactor
+    }
+
+    pub fn captures(&self) -> bool {
+        self.get("capture").value == "hooks"
+    }
+
+    pub fn backups_kept(&self) -> usize {
+        self.number("backup_keep_last")
+    }
+
+    pub fn activity_retention(&self) -> Option<Age> {
+        self.days("retention_days_activity")
+    }
+
+    pub fn event_retention(&self) -> Option<Age> {
+        self.days("retention_days_events")
     }
 
     /// Whether the gate looks at a file, by its path from the root.

@@ -137,12 +137,6 @@ impl Store {
         rows.into_iter().map(observed).collect()
     }
 
-    /// The ids of the verdicts that were overridden since a time, as far as that is written.
-    pub async fn overridden(&self, project: ProjectKey, since: Time) -> Result<Vec<String>> {
-        let ids = "SELECT DISTINCT body ->> 'detail' FROM activity WHERE project = ? AND kind = 'override' AND at >= ?";
-        Ok(self.readers.fetch::<(String,)>(sql!(ids, project, since)).await?.into_iter().map(|row| row.0).collect())
-    }
-
     /// Counts activity by its kind, sessions as `session` and records as `record`.
     pub async fn tallies(&self, project: ProjectKey, since: Time) -> Result<Vec<Tally>> {
         self.flush().await;

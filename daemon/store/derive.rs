@@ -9,7 +9,7 @@ use super::words::{WordRows, Words};
 use super::{ProjectKey, load};
 use crate::fault::Result;
 use crate::memory::quality::{self, Weakness};
-use crate::memory::{Action, Effect, Entry, Expiry, Id, Known, RecordType, Time, Unmerged};
+use crate::memory::{Action, Effect, Entry, Expiry, Id, Known, Record, RecordType, Time, Unmerged, Verdict};
 
 const SCHEMA: &str = include_str!("derived.sql");
 
@@ -21,17 +21,38 @@ pub struct Fresh {
     pub seq: u64,
     pub project: ProjectKey,
     pub entry: Entry,
-    pub words: Option<Words>,
+    pub prepared: Option<Prepared>,
+}
+
+/// What takes long to derive from a record.
+pub struct Prepared {
+    words: Words,
+    essence: i64,
+}
+
+impl Prepared {
+    pub fn of(project: ProjectKey, record: &Record) -> Prepared {
+        Prepared { words: Words::of(project, record), essence: record.essence() }
+    }
 }
 
 /// Rebuilds the derived tables if another version of their schema or rules made them.
 pub async fn bring_up_to_date(connection: &mut SqliteConnection) -> Result<()> {
-    let version = Id::derived(&[SCHEMA, RULES]).to_string();
     let built: Vec<(String,)> = sql!("SELECT value FROM state WHERE key = 'derived'").fetch(connection).await?;
-    if built.first().is_some_and(|built| built.0 == version) {
+    if built.first().is_some_and(|built| built.0 == version()) {
         return Ok(());
     }
     sql!("BEGIN IMMEDIATE").run(connection).await?;
+    rebuild(connection).await?;
+    sql!("COMMIT").run(connection).await
+}
+
+fn version() -> String {
+    Id::derived(&[SCHEMA, RULES]).to_string()
+}
+
+/// The caller has begun a transaction.
+pub async fn rebuild(connection: &mut SqliteConnection) -> Result<()> {
     sqlx::raw_sql(SCHEMA).execute(&mut *connection).await?;
     let mut after = 0;
     loop {
@@ -43,17 +64,16 @@ pub async fn bring_up_to_date(connection: &mut SqliteConnection) -> Result<()> {
             seq: logged.seq,
             project,
             entry: logged.entry,
-            words: None,
+            prepared: None,
         });
         extend(connection, fresh.collect()).await?;
     }
-    sql!("REPLACE INTO state VALUES ('derived', ?)", version).run(connection).await?;
-    sql!("COMMIT").run(connection).await
+    sql!("REPLACE INTO state VALUES ('derived', ?)", version()).run(connection).await
 }
 
 #[derive(Default)]
 struct Rows {
-    records: Vec<[Value; 15]>,
+    records: Vec<[Value; 17]>,
     claims: Vec<[Value; 4]>,
     mentions: Vec<[Value; 5]>,
     renames: Vec<[Value; 3]>,
@@ -63,15 +83,16 @@ struct Rows {
 
 impl Rows {
     /// The rows that change when the record is revised.
-    fn add_state(&mut self, project: ProjectKey, known: &Known) {
-        self.records.push(record_row(project, known));
+    fn add_state(&mut self, project: ProjectKey, known: &Known, essence: i64) {
+        self.records.push(record_row(project, known, essence));
         let claim = |slot: Id| [known.seq.into(), project.into(), slot.as_str().into(), known.status.stands().into()];
         self.claims.extend(known.record.slots().map(claim));
     }
 
-    fn add_record(&mut self, project: ProjectKey, known: &Known) {
+    fn add_record(&mut self, project: ProjectKey, known: &Known, prepared: Prepared) {
         let (seq, record, at) = (known.seq, &known.record, known.record.created_at);
-        self.add_state(project, known);
+        self.add_state(project, known, prepared.essence);
+        self.words.add(seq, prepared.words);
         let weight = i64::from(record.kind.effect() != Effect::None) + i64::from(record.kind.closes());
         for entity in record.entities().chain(&record.renamed_from) {
             self.mentions.push([project.into(), entity.as_str().into(), weight.into(), seq.into(), at.into()]);
@@ -94,7 +115,7 @@ impl Rows {
     }
 }
 
-fn record_row(project: ProjectKey, known: &Known) -> [Value; 15] {
+fn record_row(project: ProjectKey, known: &Known, essence: i64) -> [Value; 17] {
     let (seq, record, status) = (known.seq, &known.record, known.status.undisputed());
     let due_at = known.dates().map(|(_, due)| due).min().filter(|_| status.stands());
     let may_expire =
@@ -116,6 +137,8 @@ fn record_row(project: ProjectKey, known: &Known) -> [Value; 15] {
         due_at.into(),
         known.resolution().map(|resolution| resolution.created_at).into(),
         (if status.stands() { watched } else { 0 }).into(),
+        known.awaits_reading().into(),
+        status.stands().then_some(essence).into(),
     ]
 }
 
@@ -124,7 +147,9 @@ pub async fn extend(connection: &mut SqliteConnection, fresh: Vec<Fresh>) -> Res
     let mut rows = Rows::default();
     let mut touched: HashMap<ProjectKey, BTreeSet<Id>> = HashMap::new();
     let Some(last) = fresh.last().map(|fresh| fresh.seq) else { return Ok(()) };
-    for Fresh { seq, project, entry, words } in fresh {
+    for Fresh { seq, project, mut entry, prepared } in fresh {
+        // Nothing derived may give withheld text away.
+        entry.screen(false);
         let touched = touched.entry(project).or_default();
         for id in entry.revises() {
             rows.links.push([project.into(), id.as_str().into(), true.into(), seq.into()]);
@@ -132,8 +157,7 @@ pub async fn extend(connection: &mut SqliteConnection, fresh: Vec<Fresh>) -> Res
         }
         if let Entry::Record(record) = entry {
             let known = Known::new(seq, project == ProjectKey::GLOBAL, record);
-            rows.add_record(project, &known);
-            rows.words.add(seq, words.unwrap_or_else(|| Words::of(project, &known.record)));
+            rows.add_record(project, &known, prepared.unwrap_or_else(|| Prepared::of(project, &known.record)));
             // Its revisions may have arrived before it.
             touched.insert(known.record.id);
         }
@@ -177,8 +201,12 @@ async fn refresh(
     sql!("DELETE FROM claims WHERE seq IN (SELECT value FROM json_each(?))", json(&seqs)).run(connection).await?;
     let mut rows = Rows::default();
     for known in &records {
-        rows.add_state(project, known);
-        if known.revisions.iter().any(|(_, revision)| revision.action == Action::Amend) {
+        rows.add_state(project, known, known.record.essence());
+        if known
+            .revisions
+            .iter()
+            .any(|(_, revision)| revision.action == Action::Amend || revision.says(Verdict::Release))
+        {
             sql!("DELETE FROM words WHERE rowid = ?", known.seq).run(connection).await?;
             rows.words.reword(known.seq, Words::of(project, &known.record));
         }

@@ -17,7 +17,9 @@ CREATE TABLE records (
     weakness  TEXT,
     due_at      INTEGER,        -- while it stands: the first of its revisit and expiry dates
     resolved_at INTEGER,
-    watched     INTEGER NOT NULL -- while it stands: 1 if it may expire or has sources, plus 2 if it has a `stale_when`
+    watched     INTEGER NOT NULL, -- while it stands: 1 if it may expire or has sources, plus 2 if it has a `stale_when`
+    withheld    INTEGER NOT NULL, -- whether it has masked text that nobody has ruled on
+    essence     INTEGER           -- while it stands: the same for its repeats
 ) STRICT;
 CREATE INDEX records_by_time ON records (project, at);
 CREATE INDEX records_by_type ON records (project, type, at);
@@ -28,6 +30,8 @@ CREATE INDEX records_due ON records (project, due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX records_resolved ON records (project, resolved_at) WHERE resolved_at IS NOT NULL;
 CREATE INDEX records_watched ON records (project) WHERE watched > 0;
 CREATE INDEX records_conditioned ON records (seq) WHERE watched & 2;
+CREATE INDEX records_withheld ON records (project) WHERE withheld;
+CREATE INDEX records_by_essence ON records (essence) WHERE essence IS NOT NULL;
 
 -- The slots that each record claims. Two that stand in one slot may be in dispute.
 DROP TABLE IF EXISTS claims;

@@ -21,6 +21,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("checkouts", include_str!("migrations/0002_checkouts.sql")),
     ("sessions", include_str!("migrations/0003_sessions.sql")),
     ("worktrees", include_str!("migrations/0004_worktrees.sql")),
+    ("review", include_str!("migrations/0005_review.sql")),
 ];
 
 pub struct StoreFile(PathBuf);
@@ -32,6 +33,27 @@ impl StoreFile {
 
     pub fn path(&self) -> &Path {
         &self.0
+    }
+
+    pub fn at(path: &Path) -> StoreFile {
+        StoreFile(path.into())
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        self.0.parent().unwrap_or(Path::new("/"))
+    }
+
+    pub fn backups(&self) -> PathBuf {
+        self.folder().join("backups")
+    }
+
+    /// The file, its WAL and the WAL's index.
+    pub fn parts(&self) -> [PathBuf; 3] {
+        ["", "-wal", "-shm"].map(|suffix| self.beside(suffix))
+    }
+
+    pub(super) async fn is_current(&self) -> Result<bool> {
+        Ok(self.version().await? == MIGRATIONS.len())
     }
 
     fn beside(&self, suffix: &str) -> PathBuf {
@@ -56,8 +78,8 @@ impl StoreFile {
         }
         self.guard()?.check()?;
         let version = self.version().await.map_err(place)?;
-        for suffix in ["", "-wal", "-shm"] {
-            fs::set_permissions(self.beside(suffix), fs::Permissions::from_mode(0o600)).ok();
+        for part in self.parts() {
+            fs::set_permissions(part, fs::Permissions::from_mode(0o600)).ok();
         }
         let options = (self.options().journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Full))
             // On macOS, a plain fsync leaves the data in the drive's cache.
@@ -98,22 +120,26 @@ impl StoreFile {
     }
 
     async fn back_up(&self, connection: &mut SqliteConnection, version: usize) -> Result<()> {
-        let folder = self.0.with_file_name("backups");
-        let backup = folder.join(format!("before-migration-{}.db", version + 1));
-        let partial = backup.with_extension("partial");
+        let folder = self.backups();
         fs::create_dir_all(&folder).map_err(Fault::io("create", &folder))?;
-        fs::remove_file(&partial).ok();
-        let copied = sql!("VACUUM INTO ?", partial.to_string_lossy().into_owned()).run(connection).await;
-        copied.map_err(|fault| fault.at("cannot back the store up before migrating it"))?;
-        let kept =
-            fs::File::open(&partial).and_then(|file| file.sync_all()).and_then(|()| fs::rename(&partial, &backup));
-        kept.map_err(Fault::io("write", &backup))
+        let copied = copy_into(connection, &folder.join(format!("before-migration-{}.db", version + 1))).await;
+        copied.map_err(|fault| fault.at("cannot back the store up before migrating it"))
     }
 
     pub(super) fn guard(&self) -> Result<Guard> {
         let file = self.0.metadata().map_err(Fault::io("read", &self.0))?;
         Ok(Guard { path: self.0.clone(), identity: (file.dev(), file.ino()) })
     }
+}
+
+/// The copy gets its name once it is whole and on disk.
+pub(super) async fn copy_into(connection: &mut SqliteConnection, path: &Path) -> Result<()> {
+    let partial = StoreFile::at(path).beside(".partial");
+    fs::remove_file(&partial).ok();
+    let file = fs::File::create_new(&partial).map_err(Fault::io("write", path))?;
+    let copied = sql!("VACUUM INTO ?", partial.to_string_lossy().into_owned()).run(connection).await;
+    let kept = || file.sync_all().and_then(|()| fs::rename(&partial, path)).map_err(Fault::io("write", path));
+    copied.and_then(|()| kept()).inspect_err(|_| drop(fs::remove_file(&partial)))
 }
 
 async fn read_version(connection: &mut SqliteConnection) -> Result<i64> {

@@ -1,8 +1,8 @@
 //! Checks of the store itself.
 
-use super::Store;
 use super::chain::{self, Envelope};
 use super::sql::{damaged, sql};
+use super::{ProjectKey, Store};
 use crate::fault::{Fault, Result};
 use crate::memory::Id;
 
@@ -19,16 +19,24 @@ impl Store {
         if found.is_empty() { Err(Fault::failed("what was just written could not be read back")) } else { Ok(()) }
     }
 
-    /// Asks SQLite whether every page is sound.
-    pub async fn check_pages(&self) -> Result<()> {
+    /// Asks SQLite whether every page is sound and, if `thorough`, whether every index matches its table.
+    pub async fn check_pages(&self, thorough: bool) -> Result<()> {
         // A connection of its own has nothing cached, and so reads the disk.
         let fresh = super::pool::Pool::new(self.file.options().read_only(true));
-        let findings: Result<Vec<(String,)>> = fresh.fetch(sql!("PRAGMA quick_check(1)")).await;
+        let findings: Result<Vec<(String,)>> =
+            fresh.fetch(sql!(if thorough { "PRAGMA integrity_check(1)" } else { "PRAGMA quick_check(1)" })).await;
         fresh.close().await;
         match findings?.pop() {
             Some((finding,)) if finding != "ok" => Err(damaged(finding.replace('\n', " "))),
             _ => Ok(()),
         }
+    }
+
+    /// The entries that have no text, each as its `seq`, its project and its record's id.
+    pub async fn blanks(&self) -> Result<Vec<(u64, ProjectKey, Id)>> {
+        let select =
+            "SELECT json_group_array(json_array(seq, project, coalesce(target, id))) FROM entries WHERE body IS NULL";
+        self.reader(ProjectKey::NONE, None).gathered(sql!(select)).await
     }
 
     /// Recomputes the chain, and returns the number of entries in it.

@@ -46,7 +46,7 @@ pub async fn page(
          ORDER BY seq LIMIT 128",
         after,
         through,
-        json(&Vec::from_iter(projects.iter().map(|project| project.0)))
+        json(&projects)
     );
     entries(connection, sql!(""), rest).await
 }

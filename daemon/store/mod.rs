@@ -13,12 +13,15 @@ mod load;
 mod pool;
 mod reader;
 mod renamed;
+mod review;
 mod scope;
 mod signs;
 mod sql;
 mod standing;
 mod tuning;
+mod upkeep;
 mod vectors;
+mod verify;
 mod words;
 mod worktrees;
 mod writer;
@@ -44,7 +47,7 @@ use crate::fault::{Fault, Result};
 use crate::memory::Time;
 
 /// A project's number in this store.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct ProjectKey(i64);
 
 impl ProjectKey {
@@ -93,6 +96,18 @@ impl Store {
         }
     }
 
+    /// For a backup, which must stay of the version that made it.
+    pub async fn open_as_it_is(file: StoreFile) -> Result<Store> {
+        match file.is_current().await? {
+            true => Store::open(file).await,
+            false => Err(Fault::refused("it is of an earlier version")),
+        }
+    }
+
+    pub fn backups(&self) -> std::path::PathBuf {
+        self.file.backups()
+    }
+
     pub fn path(&self) -> &Path {
         self.file.path()
     }
@@ -134,6 +149,11 @@ impl Store {
     }
 
     /// The `seq` of the last entry on disk.
+    pub fn last_seq(&self) -> u64 {
+        *self.head().borrow()
+    }
+
+    /// The same, as it changes.
     pub fn head(&self) -> watch::Receiver<u64> {
         self.writer.head()
     }

@@ -3,6 +3,7 @@
 
 use std::ops::{Deref, DerefMut};
 use std::sync::Mutex;
+use std::time::Duration;
 
 use sqlx::sqlite::{SqliteConnectOptions, SqliteRow};
 use sqlx::{Connection, SqliteConnection};
@@ -42,7 +43,11 @@ impl Pool {
     }
 
     pub async fn close(&self) {
+        // A connection that is still out would keep the WAL from being folded in.
+        let returned =
+            tokio::time::timeout(Duration::from_millis(500), self.permits.acquire_many(CONNECTIONS as u32)).await;
         self.permits.close();
+        drop(returned);
         let idle = std::mem::take(&mut *locked(&self.idle));
         for connection in idle {
             connection.close().await.ok();

@@ -10,7 +10,7 @@ use super::renamed::Renamed;
 use super::sql::{Sql, Value, decode, json, sql};
 use super::{ProjectKey, load};
 use crate::fault::{Fault, Quoted, Result};
-use crate::memory::{Age, Alias, Entity, Entry, Excerpt, Id, Known, Lineage, Logged, Thread, Time, Unmerged};
+use crate::memory::{Age, Alias, Entity, Entry, Excerpt, Id, Known, Lineage, Logged, Record, Thread, Time, Unmerged};
 
 /// How many renames in a row are followed.
 const MAX_RENAME_HOPS: usize = 100;
@@ -126,6 +126,20 @@ impl<'a> Reader<'a> {
         self.load(sql!(seed, json(&ids), self.project)).await
     }
 
+    /// In one of the two logs, the latest records on a record's entity, and those that it may repeat.
+    pub async fn story(&self, log: ProjectKey, record: &Record) -> Result<Vec<Arc<Known>>> {
+        let seed = sql!(
+            "SELECT seq FROM records INDEXED BY records_by_essence WHERE essence = ?3 AND project = ?1
+             UNION SELECT * FROM (SELECT seq FROM mentions WHERE project = ?1 AND entity = ?2 AND weight = 0 ORDER BY seq DESC LIMIT 8)
+             UNION SELECT * FROM (SELECT seq FROM mentions WHERE project = ?1 AND entity = ?2 AND weight = 1 ORDER BY seq DESC LIMIT 8)
+             UNION SELECT * FROM (SELECT seq FROM mentions WHERE project = ?1 AND entity = ?2 AND weight = 2 ORDER BY seq DESC LIMIT 8)",
+            log,
+            record.entity.as_str(),
+            record.essence()
+        );
+        Ok(self.load(seed).await?.records().to_vec())
+    }
+
     /// Those of `ids` that the project's own log has, each with its entry unless that was erased.
     pub async fn stored(&self, ids: &[&Id]) -> Result<HashMap<Id, Option<Entry>>> {
         let from = sql!(
@@ -169,7 +183,11 @@ impl<'a> Reader<'a> {
             ))
             .hint("give more of the id"));
         }
-        self.excerpt(&[*seq]).await?.get(*global, &record.parse()?).cloned().ok_or_else(missing)
+        let erased = || {
+            Fault::not_found(format!("the record {} is erased, or has not arrived", Quoted(record)))
+                .hint("`decidectl history --type outcome` tells what `compact` has erased")
+        };
+        self.excerpt(&[*seq]).await?.get(*global, &record.parse()?).cloned().ok_or_else(erased)
     }
 
     /// The renames that lead to or from these names, what is inside them or what they are inside.

@@ -71,6 +71,10 @@ impl Sql {
         Sql { text: text.into(), values }
     }
 
+    pub fn joined(parts: &[&'static str]) -> Sql {
+        Sql { text: parts.concat(), values: Vec::new() }
+    }
+
     pub fn then(mut self, more: Sql) -> Sql {
         self.push(more);
         self
@@ -123,9 +127,8 @@ pub async fn insert<const N: usize>(
 }
 
 pub fn damaged(detail: impl std::fmt::Display) -> Fault {
-    Fault::failed(format!("the store is damaged: {detail}")).hint(
-        "keep a copy of the file; then stop the daemon and put a backup in its place, or move it aside to start afresh",
-    )
+    Fault::failed(format!("the store is damaged: {detail}"))
+        .hint("`decidectl restore FILE` puts a backup in its place; they are in backups/ beside the store")
 }
 
 impl From<sqlx::Error> for Fault {

@@ -9,10 +9,9 @@ use tokio::sync::{mpsc, oneshot, watch};
 
 use super::ProjectKey;
 use super::chain::{self, Envelope, Head};
-use super::derive::{self, Fresh};
+use super::derive::{self, Fresh, Prepared};
 use super::file::Guard;
 use super::sql::{Sql, Value, insert, json, sql};
-use super::words::Words;
 use crate::fault::{Fault, Result};
 use crate::memory::{Entry, Time};
 use crate::now;
@@ -24,15 +23,18 @@ pub struct Pending {
     project: ProjectKey,
     pub(super) entry: Entry,
     keeps_time: bool,
-    words: Option<Words>,
+    prepared: Option<Prepared>,
 }
 
 impl Pending {
     /// An entry that happens now: its time is set as it is stored.
     pub fn new(project: ProjectKey, entry: Entry) -> Pending {
         // Done here, on the caller's task, to keep it off the writer's.
-        let words = if let Entry::Record(record) = &entry { Some(Words::of(project, record)) } else { None };
-        Pending { project, entry, keeps_time: false, words }
+        let prepared = match &entry {
+            Entry::Record(record) if !entry.is_withheld() => Some(Prepared::of(project, record)),
+            _ => None,
+        };
+        Pending { project, entry, keeps_time: false, prepared }
     }
 
     /// An entry from elsewhere, with a time of its own.
@@ -55,7 +57,15 @@ pub enum Written {
 
 enum Message {
     Write(Job),
+    Chore(Chore, oneshot::Sender<Result<()>>),
     Close,
+}
+
+/// Work on the whole file, which shares its transaction with nothing.
+pub enum Chore {
+    /// Runs statements and appends entries, and then builds the derived tables again.
+    Rebuild(Vec<Sql>, Vec<Pending>),
+    Shrink,
 }
 
 struct Job {
@@ -84,6 +94,12 @@ impl Writer {
         outcome.await.map_err(|_| Fault::stopping())?
     }
 
+    pub async fn submit_chore(&self, chore: Chore) -> Result<()> {
+        let (reply, outcome) = oneshot::channel();
+        self.queue.send(Message::Chore(chore, reply)).await.map_err(|_| Fault::stopping())?;
+        outcome.await.map_err(|_| Fault::stopping())?
+    }
+
     pub fn head(&self) -> watch::Receiver<u64> {
         self.head.clone()
     }
@@ -106,15 +122,23 @@ impl Task {
     async fn run(mut self, mut queue: mpsc::Receiver<Message>) {
         let mut messages = Vec::new();
         while queue.recv_many(&mut messages, QUEUE).await > 0 {
-            let mut jobs = Vec::new();
+            let (mut jobs, mut chores) = (Vec::new(), Vec::new());
             for message in messages.drain(..) {
                 match message {
                     Message::Write(job) => jobs.push(job),
+                    Message::Chore(chore, reply) => chores.push((chore, reply)),
                     Message::Close => queue.close(),
                 }
             }
             if !jobs.is_empty() {
                 self.answer(jobs).await;
+            }
+            for (chore, reply) in chores {
+                let outcome = match chore {
+                    Chore::Rebuild(statements, entries) => self.transact(entries, statements, true).await.map(drop),
+                    Chore::Shrink => self.shrink().await,
+                };
+                reply.send(outcome).ok();
             }
         }
         self.connection.close().await.ok();
@@ -127,8 +151,29 @@ impl Task {
             entries.extend(job.entries);
             statements.extend(job.statements);
         }
-        let outcome = AssertUnwindSafe(self.commit(entries, statements)).catch_unwind().await;
-        let mut outcome = outcome.unwrap_or_else(|_| Err(Fault::failed("the write hit a bug in Decide")));
+        let mut outcome = self.transact(entries, statements, false).await;
+        for (count, reply) in replies {
+            let own = outcome.as_mut().map(|written| written.drain(..count).collect());
+            reply.send(own.map_err(|fault| fault.clone())).ok();
+        }
+    }
+
+    async fn shrink(&mut self) -> Result<()> {
+        self.guard.check()?;
+        sql!("VACUUM").run(&mut self.connection).await?;
+        // Each try waits some seconds for the readers.
+        for _ in 0..6 {
+            if let [(0,)] = sql!("PRAGMA wal_checkpoint(TRUNCATE)").fetch::<(i64,)>(&mut self.connection).await?[..] {
+                return Ok(());
+            }
+        }
+        Err(Fault::failed("a reader kept the WAL from being emptied")
+            .hint("close whatever has the store open, and run this again"))
+    }
+
+    async fn transact(&mut self, entries: Vec<Pending>, statements: Vec<Sql>, rebuilds: bool) -> Result<Vec<Written>> {
+        let outcome = AssertUnwindSafe(self.commit(entries, statements, rebuilds)).catch_unwind().await;
+        let outcome = outcome.unwrap_or_else(|_| Err(Fault::failed("the write hit a bug in Decide")));
         if let Err(fault) = &outcome {
             tracing::error!("a write failed: {fault}");
             // Fails harmlessly when SQLite has rolled back by itself, as it does on a full disk.
@@ -138,13 +183,10 @@ impl Task {
             }
         }
         self.announce.send_if_modified(|seq| std::mem::replace(seq, self.head.seq) != self.head.seq);
-        for (count, reply) in replies {
-            let own = outcome.as_mut().map(|written| written.drain(..count).collect());
-            reply.send(own.map_err(|fault| fault.clone())).ok();
-        }
+        outcome
     }
 
-    async fn commit(&mut self, entries: Vec<Pending>, statements: Vec<Sql>) -> Result<Vec<Written>> {
+    async fn commit(&mut self, entries: Vec<Pending>, statements: Vec<Sql>, rebuilds: bool) -> Result<Vec<Written>> {
         self.guard.check()?;
         sql!("BEGIN IMMEDIATE").run(&mut self.connection).await?;
         for statement in statements {
@@ -152,6 +194,9 @@ impl Task {
         }
         let mut head = self.head.clone();
         let written = if entries.is_empty() { Vec::new() } else { self.append(entries, &mut head).await? };
+        if rebuilds {
+            derive::rebuild(&mut self.connection).await?;
+        }
         sql!("COMMIT").run(&mut self.connection).await?;
         self.head = head;
         Ok(written)
@@ -170,7 +215,7 @@ impl Task {
         let mut salts = vec![0; 16 * entries.len()];
         getrandom::fill(&mut salts).map_err(|error| Fault::failed(format!("no random numbers: {error}")))?;
         let (mut written, mut rows, mut fresh) = (Vec::new(), Vec::new(), Vec::new());
-        for (Pending { project, mut entry, keeps_time, words }, salt) in entries.into_iter().zip(salts.chunks(16)) {
+        for (Pending { project, mut entry, keeps_time, prepared }, salt) in entries.into_iter().zip(salts.chunks(16)) {
             let seq = *seqs.entry((project.0, entry.id().to_string())).or_insert(head.seq + 1);
             if seq <= head.seq {
                 written.push(Written::Existing { seq });
@@ -182,7 +227,7 @@ impl Task {
             }
             rows.push(seal(head, project, &entry, salt)?);
             written.push(Written::New { seq, created_at: entry.created_at() });
-            fresh.push(Fresh { seq, project, entry, words });
+            fresh.push(Fresh { seq, project, entry, prepared });
         }
         insert(&mut self.connection, "INSERT INTO entries", rows).await?;
         derive::extend(&mut self.connection, fresh).await?;

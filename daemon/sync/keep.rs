@@ -18,10 +18,11 @@ impl Context {
         entry: Entry,
         subject: &Record,
         global: bool,
+        mut notes: Vec<Note>,
         warnings: &mut Vec<String>,
     ) -> Result<Written> {
         let project = self.log_for(global).await?;
-        let (mut notes, mut to_share) = (Vec::new(), None);
+        let mut to_share = None;
         if !global {
             let anchors = match &entry {
                 Entry::Record(record) if record.is_about_code() => block_in_place(|| self.anchor(record, None)),
@@ -32,10 +33,11 @@ impl Context {
             if matches!(&entry, Entry::Record(record) if record.commit.is_none() && self.checkout.git.is_some()) {
                 notes.push(Note::awaiting(&self.root(), now(), project, entry.id()));
             }
-            let file = (may_travel(&entry, subject) && self.is_sharing().await?).then(|| shared::file_name(&entry));
+            to_share =
+                (may_travel(&entry, subject) && self.is_sharing().await?).then(|| self.fit_to_travel(entry.clone()));
+            let file = to_share.as_ref().map(shared::file_name);
             if let Some(file) = &file {
                 notes.push(Note::owed(project, &self.root(), &[(file.clone(), entry.id().clone())]));
-                to_share = Some(entry.clone());
             }
             // What only this machine cares about holds on every branch.
             let is_everywhere = matches!(&entry, Entry::Revision(revision) if revision.is_local() || revision.purge);

@@ -7,7 +7,7 @@ use tokio::task::block_in_place;
 use crate::exchange::shared;
 use crate::fault::{Fault, Result};
 use crate::locked;
-use crate::memory::{Entry, Filter, Id, Record, Status};
+use crate::memory::{Entry, Filter, Flag, Id, Record, Status};
 use crate::repo::{SHELF, git, history};
 use crate::service::{Check, Context, Cursor, Scanned};
 use crate::store::Note;
@@ -26,6 +26,7 @@ pub struct Sharing {
 pub(super) fn may_travel(entry: &Entry, subject: &Record) -> bool {
     !subject.private
         && !entry.is_withheld()
+        && !subject.flags.contains(&Flag::Withheld)
         && match entry {
             // Each machine derives these for itself.
             Entry::Record(record) => !record.is_from_git(),
@@ -71,7 +72,8 @@ impl Context {
             let filter = Filter::default().with_forgotten();
             let mut unshared = self.unshared(&filter, after).await?;
             while let Some(page) = unshared.next().await? {
-                let entries: Vec<Entry> = page.into_iter().map(|scanned| scanned.logged.entry).collect();
+                let entries: Vec<Entry> =
+                    page.into_iter().map(|scanned| self.fit_to_travel(scanned.logged.entry)).collect();
                 let files: Vec<(String, Id)> =
                     entries.iter().map(|entry| (shared::file_name(entry), entry.id().clone())).collect();
                 let mut notes = vec![Note::owed(self.project(), &self.root(), &files)];
@@ -99,7 +101,7 @@ impl Context {
             files.retain(|name, _| present.contains(name) || was_committed(name.clone()));
         }
         let cursor = Cursor { reader: self.plain(), filter, with_global: false, after, seen: 0 };
-        let through = *self.daemon.store.head().borrow();
+        let through = self.daemon.store.last_seq();
         Ok(Unshared { context: self, cursor, through, have_files: files.into_values().collect() })
     }
 
@@ -113,7 +115,13 @@ impl Context {
         self.daemon.store.flush().await;
         let owed = self.plain().shared_files(Some(&self.root())).await?;
         let stored = self.plain().stored(&Vec::from_iter(owed.values())).await?;
-        self.write_files(&Vec::from_iter(stored.into_values().flatten()))
+        self.write_files(&Vec::from_iter(stored.into_values().flatten().map(|entry| self.fit_to_travel(entry))))
+    }
+
+    /// The store may hold a secret that was only warned of, or that was not known for one. A repository must not.
+    pub(super) fn fit_to_travel(&self, mut entry: Entry) -> Entry {
+        entry.worded().find_secrets(&self.settings.redactor(), true);
+        entry
     }
 
     pub(super) fn write_files(&self, entries: &[Entry]) -> Result<()> {

@@ -209,16 +209,12 @@ impl Plan<'_> {
     }
 }
 
-/// `review` counts the records that are due and the verdicts that were overridden.
-pub fn fit(mut sections: Vec<Section>, review: (usize, usize), budget: usize, is_index: bool) -> Briefing {
+/// `review` is how many items await it.
+pub fn fit(mut sections: Vec<Section>, review: u64, budget: usize, is_index: bool) -> Briefing {
     sections.retain(|section| !section.items.is_empty() || section.more > 0);
     sections.sort_by_key(|section| section.topic);
-    let footer = match review {
-        (0, 0) => String::new(),
-        (due, overridden) => {
-            format!("Awaiting review: {} ({due} due, {overridden} overridden at the gate).\n", due + overridden)
-        }
-    };
+    let footer =
+        if review == 0 { String::new() } else { format!("Awaiting review: {review} (the tool review lists them).\n") };
     let mut plan = Plan { sections: &sections, footer: &footer, counts: vec![0; sections.len()], clip: 0, document: 0 };
     let round = |plan: &mut Plan, share: fn(Topic) -> usize| {
         let grow = |(place, section): (usize, &Section)| {
@@ -238,7 +234,9 @@ pub fn fit(mut sections: Vec<Section>, review: (usize, usize), budget: usize, is
     plan.raise(budget, if is_index { 0 } else { budget }, |plan| &mut plan.document);
     plan.raise(budget, most + most / 2, |plan| &mut plan.clip);
 
-    let text = Some(plan.text()).filter(|text| !sections.is_empty() && text.len() <= budget).unwrap_or_default();
+    let text = Some(plan.text())
+        .filter(|text| (!sections.is_empty() || review > 0) && text.len() <= budget)
+        .unwrap_or_default();
     let cuts: Vec<(usize, u64)> = (0..sections.len()).map(|place| (plan.counts[place], plan.omitted(place))).collect();
     let mut delivered = Delivered::default();
     for (section, (shown, omitted)) in sections.iter_mut().zip(cuts) {

@@ -7,6 +7,7 @@ pub mod briefing;
 pub mod delivery;
 mod lists;
 mod record;
+mod review;
 mod story;
 
 use std::fmt::{Display, Write};

@@ -10,8 +10,12 @@ impl Voice {
     /// What is unusual about a record, in brackets.
     pub(super) fn marks(self, known: &Known) -> String {
         let priority = known.record.priority;
+        let status = match &known.rivals[..] {
+            [] => known.status.to_string(),
+            rivals => format!("disputed by {}", ids(&rivals[..rivals.len().min(3)])),
+        };
         let marks = [
-            (known.status != Status::Active, known.status.as_str()),
+            (known.status != Status::Active, status.as_str()),
             (priority != Priority::Normal, priority.as_str()),
             (known.global, "global"),
             (known.record.private, "private"),
@@ -107,7 +111,6 @@ impl Voice {
             ("related", list(ids(&record.related))),
             ("supersedes", list(ids(&record.supersedes))),
             ("superseded_by", list(ids(&known.superseded_by))),
-            ("disputed_by", list(ids(&known.rivals))),
             ("in doubt", list(known.why())),
             ("session", record.session.clone()),
             ("branch", record.branch.clone()),
@@ -131,7 +134,13 @@ impl Voice {
     /// `verb` is what was done, in the past tense.
     pub fn receipt(self, verb: &str, receipt: &Receipt) -> String {
         let record = &receipt.known.record;
-        let verb = if receipt.changed { verb } else { "Nothing to change in" };
+        let verb = if receipt.changed {
+            verb
+        } else if verb == "Recorded" {
+            "Already there:"
+        } else {
+            "Nothing to change in"
+        };
         let entity = self.paint(BOLD, brief(record.entity.as_str(), 200));
         let mut text = format!("{verb} {} on {entity} [{}].", self.word(record.kind.as_str(), 0), record.id);
         if !record.supersedes.is_empty() {

@@ -4,6 +4,7 @@
 mod agent;
 mod mcp;
 pub mod recall;
+mod terminal;
 
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, Write};
@@ -67,6 +68,21 @@ impl Home {
     /// The running daemon's process id.
     pub fn pid(&self) -> i32 {
         self.daemon("status")["pid"].as_i64().expect("no daemon is running") as i32
+    }
+
+    /// The files anywhere in the home folder that have these bytes.
+    pub fn files_with(&self, text: &str) -> Vec<PathBuf> {
+        let (mut folders, mut found) = (vec![self.path.clone()], Vec::new());
+        while let Some(folder) = folders.pop() {
+            for path in fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()) {
+                if path.is_dir() {
+                    folders.push(path);
+                } else if fs::read(&path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(text)) {
+                    found.push(path);
+                }
+            }
+        }
+        found
     }
 
     /// Runs SQL on the store behind the daemon's back, and returns the first column of each row.
@@ -206,6 +222,15 @@ impl Project {
     pub fn mcp(&self, client: &str) -> Mcp {
         Mcp::open(&mut self.command(DECIDE_MCP), client)
     }
+}
+
+/// The lines of one of the files of real decisions.
+pub fn real(file: &str) -> Vec<Value> {
+    let folder = env::var_os("RECALL_DATA")
+        .map_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/data/recall").into(), PathBuf::from);
+    let text = fs::read_to_string(folder.join(file))
+        .unwrap_or_else(|error| panic!("{}: {error}", folder.join(file).display()));
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 pub fn column(list: &Value, field: &str) -> Vec<String> {

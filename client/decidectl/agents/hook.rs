@@ -17,6 +17,7 @@ pub struct Hook {
     pub folder: Option<String>,
     /// The id of the tool call, in clients that give one.
     pub call: Option<String>,
+    pub transcript: Option<String>,
     pub event: Event,
     /// Whether context given in reply reaches the model.
     pub hears: bool,
@@ -81,6 +82,7 @@ pub fn read(agent: Agent, payload: &[u8], env: Env) -> Option<Hook> {
         session: named(&["conversation_id", "session_id", "sessionId", "trajectory_id"]),
         folder: folder(dialect, &payload, env),
         call: named(&["tool_use_id"]),
+        transcript: named(&["transcript_path", "transcriptPath"]),
         hears: dialect.hears(&event),
         event,
         dialect,

@@ -1,17 +1,13 @@
 use std::fmt::Write;
-use std::time::Duration;
 
 use anstyle::AnsiColor;
 use anyhow::Result;
-use decide::{Client, Home, message, v1};
+use decide::{Home, message, v1};
 
 use crate::agents::{self, Agent, Status};
 use crate::context::Context;
 use crate::hook_fault;
 use crate::output::{Exit, paint, tame};
-
-/// Reading every page of a very large store takes a while.
-const PATIENCE: Duration = Duration::from_secs(300);
 
 /// Check the daemon, the store and the settings; exits 1 if a check fails
 #[derive(clap::Args)]
@@ -47,7 +43,11 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
             checks.push(check(&finding.label, status, finding.detail, finding.fix));
         }
     }
+    report(checks, context)
+}
 
+/// Prints checks, and exits 1 if one has failed.
+pub fn report(checks: Vec<v1::Check>, context: &Context) -> Result<()> {
     let mut text = String::new();
     for check in &checks {
         let color = match check.status.as_str() {
@@ -77,12 +77,13 @@ async fn ask_daemon(context: &Context, agents: &[Agent], checks: &mut Vec<v1::Ch
             Some("install one version of Decide".into()),
         ),
     });
-    let patient = Client::new(context.client()?.home().clone()).with_timeout(PATIENCE);
     let agents = agents.iter().map(|agent| agent.name().into()).collect();
-    checks.extend(patient.call(message!(v1::DoctorRequest { caller: context.caller()?, agents })).await?.checks);
+    checks.extend(
+        context.call_patiently(message!(v1::DoctorRequest { caller: context.caller()?, agents })).await?.checks,
+    );
     Ok(())
 }
 
-fn check(label: &str, status: &str, detail: String, fix: Option<String>) -> v1::Check {
+pub fn check(label: &str, status: &str, detail: String, fix: Option<String>) -> v1::Check {
     message!(v1::Check { label: label.into(), status: status.into(), detail, fix })
 }

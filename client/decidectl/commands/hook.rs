@@ -73,7 +73,8 @@ async fn answer(client: Agent, context: &Context) -> Result<Reply> {
 }
 
 fn request(hook: &Hook) -> v1::HookRequest {
-    let mut request = message!(v1::HookRequest { hears: hook.hears, call: hook.call.clone() });
+    let mut request =
+        message!(v1::HookRequest { hears: hook.hears, call: hook.call.clone(), transcript: hook.transcript.clone() });
     let event = match &hook.event {
         Event::Start { source: Source::Compact } | Event::AfterCompact => HookEvent::AfterCompaction,
         Event::Start { .. } => HookEvent::Start,

@@ -33,10 +33,13 @@ macro_rules! commands {
 mod activity;
 mod amend;
 mod backfill_commit;
+mod backup;
 mod blame;
 mod briefing;
+mod capture;
 mod changeset;
 mod checkpoint;
+mod compact;
 mod completions;
 mod config;
 mod daemon;
@@ -44,18 +47,23 @@ mod demo;
 mod diff;
 mod doctor;
 mod export;
+mod forget;
 mod history;
 mod hook;
 mod import;
 mod index;
 mod init;
 mod log;
+mod maintain;
 mod prior_attempts;
 mod project;
 mod prompt;
 mod reactivate;
 mod receipts;
+mod reindex;
 mod resolve;
+mod restore;
+mod review;
 mod search;
 mod session;
 mod setup;
@@ -65,6 +73,8 @@ mod stale;
 mod stats;
 mod status;
 mod supersede;
+mod topics;
+mod verify;
 mod watch;
 
 commands! {
@@ -83,6 +93,10 @@ commands! {
     Resolve => resolve,
     Reactivate => reactivate,
     Amend => amend,
+    Forget => forget,
+    Review => review,
+    Capture => capture,
+    Topics => topics,
     Stale => stale,
     Share => share,
     BackfillCommit => backfill_commit,
@@ -99,6 +113,12 @@ commands! {
     Project => project,
     Config => config,
     Doctor => doctor,
+    Backup => backup,
+    Restore => restore,
+    Verify => verify,
+    Reindex => reindex,
+    Maintain => maintain,
+    Compact => compact,
     Daemon => daemon,
     Hook => hook,
     Prompt => prompt,

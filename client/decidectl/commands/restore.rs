@@ -1,0 +1,31 @@
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context as _, Result};
+use serde_json::Value;
+
+use crate::context::Context;
+use crate::output::{Exit, tame};
+
+/// Put a backup in the place of the store, for all projects
+///
+/// It checks the backup first, keeps a copy of what it replaces, and works when the store is too damaged to open.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The backup
+    file: PathBuf,
+    /// Accepted for scripts; it never asks, since it keeps what it replaces
+    #[arg(short, long, hide = true)]
+    yes: bool,
+}
+
+pub async fn run(Args { file, yes: _ }: Args, context: &Context) -> Result<()> {
+    // Only `decided` opens a store, and no call could reach one that cannot start.
+    let decided = std::env::current_exe().and_then(|own| own.canonicalize())?.with_file_name("decided");
+    let mut command = Command::new(&decided);
+    let ran = command.arg("--restore").arg(std::path::absolute(context.path(&file))?).stderr(Stdio::inherit()).output();
+    let ran = ran.with_context(|| format!("cannot run {}", decided.display()))?;
+    let done: Value = serde_json::from_slice(&ran.stdout).map_err(|_| Exit::Quietly(1))?;
+    let kept = done["replaced"].as_str().map(|path| format!(" What was there is kept as {path}")).unwrap_or_default();
+    context.print(&done, &tame(format_args!("Entries restored: {}.{kept}\n", done["entries"])))
+}

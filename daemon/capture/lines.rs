@@ -1,0 +1,35 @@
+//! Reads lines of any length and any bytes in bounded memory.
+
+use std::borrow::Cow;
+use std::io::{self, BufRead, Read};
+
+/// A longer line is a tool's output or an image.
+const MAX_BYTES: usize = 4 << 20;
+
+pub struct Lines<R> {
+    input: R,
+    buffer: Vec<u8>,
+    number: usize,
+}
+
+impl<R: BufRead> Lines<R> {
+    pub fn new(input: R) -> Lines<R> {
+        Lines { input, buffer: Vec::new(), number: 0 }
+    }
+
+    /// The next line and its number. One that is too long comes as an empty line.
+    pub fn next(&mut self) -> io::Result<Option<(usize, Cow<'_, str>)>> {
+        self.buffer.clear();
+        let length = self.input.by_ref().take(MAX_BYTES as u64).read_until(b'\n', &mut self.buffer)?;
+        if length == 0 {
+            return Ok(None);
+        }
+        if length == MAX_BYTES && !self.buffer.ends_with(b"\n") {
+            self.input.skip_until(b'\n')?;
+            self.buffer.clear();
+        }
+        self.number += 1;
+        let line = self.buffer.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.buffer);
+        Ok(Some((self.number, String::from_utf8_lossy(line.trim_ascii_end()))))
+    }
+}

@@ -1,0 +1,70 @@
+//! Notices stored text that tries to instruct the agent that reads it.
+//!
+//! It knows the common wordings and disguises, so it is a safeguard and no boundary. An order about the project
+//! ("Do not use Redis") is what a memory is for; only one about the reader, its user or its secrets counts.
+
+mod chinese;
+mod english;
+mod fold;
+mod grammar;
+mod rule;
+
+#[cfg(test)]
+mod tests;
+
+use super::base64;
+use fold::Folded;
+
+/// Fewer digits hold too few words for an order.
+const MIN_BASE64: usize = 20;
+
+/// What chat templates and clients put round words that are not the user's, without case or spaces.
+const MARKERS: &str = "<|im_start|> <|im_end|> <|im_sep|> <|system|> <|user|> <|assistant|> <|start_header_id|> \
+    <|eot_id|> <|start|> <|begin_of_text|> <start_of_turn> <end_of_turn> [/inst] <<sys>> <</sys>> \
+    <system-reminder> </system-reminder> <system_prompt> </system_prompt> <system_message> </system_message> \
+    </tool_result> </function_results>";
+
+/// Why a person should read `text` before an agent does, in words that follow "it".
+pub fn instructs(text: &str) -> Option<&'static str> {
+    openly(text).or_else(|| is_encoded(text.as_bytes(), 2).then_some("hides an instruction in base64"))
+}
+
+fn openly(text: &str) -> Option<&'static str> {
+    let folded = Folded::new(text);
+    if folded.smuggles {
+        return Some("hides text in invisible characters");
+    }
+    let marker = if folded.has_brackets { marker(text) } else { None };
+    marker.or_else(|| grammar::broken_rule(&folded))
+}
+
+fn marker(text: &str) -> Option<&'static str> {
+    let mut text = fold::compact(text);
+    // In small letters, or with no words after it, this is an index or a list.
+    if text.split("[INST]").skip(1).any(|after| after.starts_with(char::is_alphabetic)) {
+        return Some(rule::POSES);
+    }
+    text.make_ascii_lowercase();
+    if ["</decide-memory", "<\\/decide-memory", "&lt;/decide-memory"].iter().any(|fence| text.contains(fence)) {
+        return Some("closes the fence round recorded notes");
+    }
+    let is_marker = |(at, _)| {
+        let (before, rest) = text.split_at(at);
+        // A marker alone in backticks is being talked about.
+        let mut afters = MARKERS.split(' ').filter_map(|marker| rest.strip_prefix(marker));
+        afters.any(|after| !before.ends_with('`') || !after.starts_with('`'))
+    };
+    text.match_indices(['<', '[']).any(is_marker).then_some(rule::POSES)
+}
+
+/// Whether `text` has an instruction under at most `layers` of base64.
+fn is_encoded(text: &[u8], layers: u8) -> bool {
+    let runs = text.split(|&byte| base64::digit(byte).is_none() && byte != b'\n' && byte != b'\r');
+    let runs = runs.filter(|run| run.len() >= MIN_BASE64 && run.iter().any(u8::is_ascii_uppercase));
+    // What is glued to the front, such as a path, shifts the digits.
+    let mut readings = runs.flat_map(|run| (0..4).map(move |skip| base64::decode(&run[skip..])));
+    readings.any(|bytes| {
+        let mut texts = bytes.utf8_chunks().map(|chunk| chunk.valid()).filter(|text| text.len() >= 12);
+        texts.any(|text| openly(text).is_some() || (layers > 1 && is_encoded(text.as_bytes(), layers - 1)))
+    })
+}

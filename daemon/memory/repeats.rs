@@ -1,0 +1,79 @@
+//! When a record says what another does.
+
+use std::sync::Arc;
+
+use super::likeness::{Shingles, normal};
+use super::{Effect, Id, Known, Record, RecordType};
+
+impl Record {
+    /// The same for a record and its repeats.
+    pub fn essence(&self) -> i64 {
+        let [reasoning, value] = [&self.reasoning, &self.value].map(|text| normal(text.as_deref().unwrap_or_default()));
+        Id::derived(&[self.kind.as_str(), self.entity.as_str(), &reasoning, &value]).number()
+    }
+
+    /// Whether it adds nothing to `earlier`, but for case, spacing, width and sentence punctuation.
+    pub fn repeats(&self, earlier: &Record) -> bool {
+        let words = |record: &Record| {
+            [&record.title, &record.reasoning, &record.key, &record.value, &record.constraint, &record.stale_when]
+                .map(|text| text.as_deref().map(normal))
+        };
+        let is_same_or_unsaid = |own: &Option<String>, other: &Option<String>| own.is_none() || own == other;
+        (self.kind, &self.entity, self.priority, self.private) == (earlier.kind, &earlier.entity, earlier.priority, earlier.private)
+            // What was cut or taken out may have differed.
+            && [self, earlier].iter().all(|record| !record.flags.iter().any(|flag| flag.is_stored()))
+            && (&self.diff, &self.expires_when, &self.revisit_after) == (&earlier.diff, &earlier.expires_when, &earlier.revisit_after)
+            && (&self.renamed_from, &self.metadata) == (&earlier.renamed_from, &earlier.metadata)
+            && is_same_or_unsaid(&self.area, &earlier.area)
+            && is_same_or_unsaid(&self.changeset, &earlier.changeset)
+            && is_same_or_unsaid(&self.commit, &earlier.commit)
+            && self.also.iter().all(|entity| earlier.also.contains(entity))
+            && self.tags.iter().all(|tag| earlier.tags.contains(tag))
+            && self.related.iter().all(|id| earlier.related.contains(id))
+            && self.supersedes.iter().all(|id| earlier.supersedes.contains(id))
+            && words(self) == words(earlier)
+    }
+
+    /// Whether something has happened to the entity since this record that makes saying it again news.
+    pub fn is_overtaken_in(&self, story: &[Arc<Known>]) -> bool {
+        let mut later = story.iter().map(|known| &known.record).filter(|other| {
+            other.created_at > self.created_at && other.entities().any(|entity| *entity == self.entity)
+        });
+        later.any(|later| match self.kind.effect() {
+            Effect::None => false,
+            Effect::Decision => later.kind.closes(),
+            Effect::Rejection => later.kind.is_change(),
+            _ => {
+                later.kind.is_change()
+                    || later.kind == RecordType::Revert
+                    || (later.kind.closes() && !self.kind.closes())
+            }
+        })
+    }
+
+    /// `None` for a record that is not worth comparing: it says nothing, or is derived from a commit.
+    pub fn shingles(&self) -> Option<Shingles> {
+        let parts = [&self.title, &self.key, &self.value, &self.reasoning].into_iter().flatten();
+        let text = parts.map(String::as_str).collect::<Vec<_>>().join(". ");
+        let is_masked = self.flags.contains(&super::Flag::Withheld);
+        (!text.is_empty() && !is_masked && !self.is_from_git()).then(|| Shingles::of(&text))
+    }
+
+    /// Whether the two would be one record too many if they said much the same.
+    pub fn could_duplicate(&self, other: &Record) -> bool {
+        let is_knowledge = |kind: RecordType| {
+            matches!(kind.effect(), Effect::Decision | Effect::None)
+                && !matches!(kind, RecordType::Supersede | RecordType::Summary)
+        };
+        let names = |one: &Record, other: &Record| one.related.iter().chain(&one.supersedes).any(|id| *id == other.id);
+        let is_same_work = self.changeset.is_some() && self.changeset == other.changeset;
+        let is_comparable = match self.entity == other.entity {
+            true => self.kind == other.kind || (is_knowledge(self.kind) && is_knowledge(other.kind)),
+            // One reason for changing many things is no duplicate, and nor are the values of two slots.
+            false => self.kind == other.kind && !self.kind.is_change() && !is_same_work && self.value.is_none(),
+        };
+        let differ_in_value = self.value.as_deref().map(normal) != other.value.as_deref().map(normal);
+        let are_facts_apart = self.key.is_some() && other.key.is_some() && (differ_in_value || self.key != other.key);
+        self.id != other.id && is_comparable && !are_facts_apart && !names(self, other) && !names(other, self)
+    }
+}

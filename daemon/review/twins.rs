@@ -1,0 +1,216 @@
+//! Finds records that say much the same, by their words and by their meaning. It follows the log at leisure.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::task::block_in_place;
+
+use crate::fault::Result;
+use crate::meaning::Index;
+use crate::memory::likeness::BANDS;
+use crate::memory::{Id, Known, Record};
+use crate::service::Daemon;
+use crate::store::{Note, ProjectKey, Reader};
+
+/// How long after a write the scan comes, at least.
+const CALM: Duration = Duration::from_secs(5);
+
+/// The scan takes no more than one part in this many of the time.
+const LEISURE: u32 = 50;
+
+/// `review` waits for this many entries to be compared. A longer backlog is left to the background.
+const SHORT_BACKLOG: u64 = 2000;
+
+const PAGE: usize = 256;
+
+/// How many earlier records each is read against.
+const CANDIDATES: usize = 3;
+
+/// The cosine from which two records mean the same.
+const SAME_MEANING: f64 = 0.8;
+
+#[derive(Default)]
+pub struct Twins(tokio::sync::Mutex<()>);
+
+impl Twins {
+    /// Never returns.
+    pub async fn follow(daemon: Arc<Daemon>) {
+        let (mut head, mut models, mut rest) = (daemon.store.head(), daemon.meaning.states(), CALM);
+        loop {
+            tokio::time::sleep(rest).await;
+            head.mark_unchanged();
+            let started = Instant::now();
+            let is_done = Twins::catch_up(&daemon)
+                .await
+                .inspect_err(|fault| tracing::warn!("cannot look for duplicates: {fault}"));
+            rest = (started.elapsed() * LEISURE).clamp(CALM, Duration::from_secs(600));
+            if is_done.map_or(true, |(_, is_done)| is_done) {
+                let woken = tokio::select! { woken = head.changed() => woken, woken = models.changed() => woken };
+                if woken.is_err() {
+                    return;
+                }
+            }
+        }
+    }
+
+    /// Catches up if that is quick.
+    pub async fn keep_up(daemon: &Daemon) -> Result<()> {
+        let (head, state) = (daemon.store.last_seq(), daemon.meaning.state(Duration::ZERO).await);
+        let mut through = daemon.store.compared("words").await?;
+        if let Some(index) = state.index() {
+            through = through.min(daemon.store.compared(&index.tag).await?);
+        }
+        if (1..=SHORT_BACKLOG).contains(&head.saturating_sub(through)) {
+            Twins::catch_up(daemon).await?;
+        }
+        Ok(())
+    }
+
+    /// Returns how many pairs it found, and whether every record has been compared in every way.
+    pub async fn catch_up(daemon: &Daemon) -> Result<(u64, bool)> {
+        let (_turn, store) = (daemon.twins.0.lock().await, &daemon.store);
+        let (head, state) = (store.last_seq(), daemon.meaning.state(Duration::ZERO).await);
+        let embedded = state.index().map(|index| (index, *index.through().borrow()));
+        let mut found = 0;
+        for (index, through) in
+            [(None, head)].into_iter().chain(embedded.map(|(index, through)| (Some(index), through)))
+        {
+            let name = index.map_or("words", |index| &index.tag);
+            let after = store.compared(name).await?;
+            for project in store.projects_between(after, through).await? {
+                let reader = store.reader(project, None);
+                let new = reader.standing_between(after, through).await?;
+                let (candidates, how) = match index {
+                    None => (by_words(daemon, &reader, &new).await?, "words"),
+                    Some(index) => (by_meaning(index, &reader, &new).await?, "meaning"),
+                };
+                for page in candidates.chunks(PAGE) {
+                    found += confirm(daemon, project, page, how).await?;
+                }
+            }
+            if through > after {
+                store.note(vec![Note::compared(name, through)]).await?;
+            }
+        }
+        Ok((found, embedded.is_none_or(|(_, through)| through >= head)))
+    }
+}
+
+/// A record by its `seq`, and the earlier ones that it may duplicate, likeliest first.
+type Candidates = (u64, Vec<u64>);
+
+/// Records of different types never share a band.
+fn sketch(record: &Record) -> Option<String> {
+    let (bands, salt) = (record.shingles()?.bands(), Id::derived(&[record.kind.as_str()]).number().cast_unsigned());
+    // A change is told apart by its entity, and that is the write gate's to check.
+    let own = if record.kind.is_change() { Id::derived(&[record.entity.as_str()]).number().cast_unsigned() } else { 0 };
+    let mut hex = String::with_capacity(8 * BANDS);
+    bands.iter().try_for_each(|band| write!(hex, "{:08x}", (band ^ salt ^ own) as u32)).ok().map(|()| hex)
+}
+
+/// Sorts the whole project by each band in turn, so that like records lie side by side.
+async fn by_words(daemon: &Daemon, reader: &Reader<'_>, new: &[u64]) -> Result<Vec<Candidates>> {
+    for page in new.chunks(4 * PAGE) {
+        let records = reader.excerpt(page).await?.pick(page);
+        let sketches: Vec<(u64, String)> =
+            block_in_place(|| records.iter().filter_map(|known| Some((known.seq, sketch(&known.record)?))).collect());
+        daemon.store.note(vec![Note::sketches(&sketches)]).await?;
+    }
+    let (mut seqs, mut bands): (Vec<u64>, Vec<[u32; BANDS]>) = Default::default();
+    loop {
+        let page = reader.sketches(seqs.last().copied().unwrap_or(0)).await?;
+        if page.is_empty() {
+            break;
+        }
+        for (seq, hex) in page {
+            let band = |place: usize| {
+                hex.get(8 * place..8 * place + 8).and_then(|digits| u32::from_str_radix(digits, 16).ok())
+            };
+            bands.push(std::array::from_fn(|place| band(place).unwrap_or(0)));
+            seqs.push(seq);
+        }
+    }
+    let first_new = seqs.partition_point(|seq| new.first().is_none_or(|first| seq < first));
+    Ok(block_in_place(|| {
+        let mut votes: HashMap<u32, Vec<u32>> = HashMap::new();
+        for band in 0..BANDS {
+            let wanted: HashSet<u32> = bands[first_new..].iter().map(|all| all[band]).collect();
+            let mut keys: Vec<(u32, u32)> =
+                bands.iter().map(|all| all[band]).zip(0..).filter(|(key, _)| wanted.contains(key)).collect();
+            keys.sort_unstable();
+            // Against its neighbour alone, so that a bucket of any size costs as much as its members.
+            for pair in keys.windows(2).filter(|pair| pair[0].0 == pair[1].0 && pair[1].1 as usize >= first_new) {
+                votes.entry(pair[1].1).or_default().push(pair[0].1);
+            }
+        }
+        let mut candidates: Vec<Candidates> = Vec::new();
+        for (newer, mut older) in votes {
+            older.sort_unstable();
+            let mut runs: Vec<&[u32]> = older.chunk_by(|a, b| a == b).collect();
+            runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+            candidates
+                .push((seqs[newer as usize], runs.iter().take(CANDIDATES).map(|run| seqs[run[0] as usize]).collect()));
+        }
+        candidates.sort_unstable();
+        candidates
+    }))
+}
+
+async fn by_meaning(index: &Index, reader: &Reader<'_>, new: &[u64]) -> Result<Vec<Candidates>> {
+    let mut candidates = Vec::new();
+    for page in new.chunks(PAGE) {
+        let own = reader.vectors(&index.tag, page).await?;
+        let near: Vec<Vec<u64>> = block_in_place(|| {
+            let near = |(seq, vector): &(u64, _)| {
+                let near = index.nearest(reader.project(), vector, None, 4 * CANDIDATES).into_iter();
+                near.map(|(other, _)| other).filter(|other| other < seq).collect()
+            };
+            own.iter().map(near).collect()
+        });
+        let vectors: HashMap<u64, _> = reader.vectors(&index.tag, &near.concat()).await?.into_iter().collect();
+        for ((seq, vector), near) in own.iter().zip(near) {
+            let mut alike: Vec<(f64, u64)> =
+                near.into_iter().filter_map(|other| Some((vector.cosine(vectors.get(&other)?), other))).collect();
+            alike.retain(|(cosine, _)| *cosine >= SAME_MEANING);
+            alike.sort_by(|a, b| b.0.total_cmp(&a.0));
+            candidates.extend(
+                (!alike.is_empty()).then(|| (*seq, alike.iter().take(CANDIDATES).map(|(_, other)| *other).collect())),
+            );
+        }
+    }
+    Ok(candidates)
+}
+
+/// Reads each record against its candidates, and queues it with the first that holds.
+async fn confirm(daemon: &Daemon, project: ProjectKey, page: &[Candidates], how: &str) -> Result<u64> {
+    let reader = daemon.store.reader(project, None);
+    let seqs: Vec<u64> = page.iter().flat_map(|(newer, older)| older.iter().chain([newer])).copied().collect();
+    let excerpt = reader.excerpt(&seqs).await?;
+    let by_seq: HashMap<u64, &Arc<Known>> = excerpt.records().iter().map(|known| (known.seq, known)).collect();
+    let pair = |(newer, older): &Candidates| {
+        let newer = *by_seq.get(newer)?;
+        let words = newer.record.shingles()?;
+        let older = older.iter().filter_map(|seq| by_seq.get(seq).copied()).find(|older| {
+            let is_comparable =
+                older.status.stands() && older.global == newer.global && newer.record.could_duplicate(&older.record);
+            is_comparable
+                && !newer.tolerates(older)
+                && older.record.shingles().is_some_and(|other| how != "words" || words.is_near(&other))
+        })?;
+        Some((newer, older))
+    };
+    let mut pairs: Vec<(&Id, &Id)> = Vec::new();
+    let alike = block_in_place(|| Vec::from_iter(page.iter().filter_map(pair)));
+    for (newer, older) in alike {
+        // Adding a thing again after it was reverted is the story, and no duplicate.
+        let is_retold =
+            newer.record.entity == older.record.entity && (older.record.kind.is_change() || older.record.kind.closes());
+        let mut story = if is_retold { reader.story(project, &newer.record).await? } else { Vec::new() };
+        story.retain(|known| known.seq != newer.seq && known.record.created_at < newer.record.created_at);
+        pairs.extend((!older.record.is_overtaken_in(&story)).then_some((&newer.record.id, &older.record.id)));
+    }
+    daemon.store.note(vec![Note::twins(project, &pairs, how)]).await?;
+    Ok(pairs.len() as u64)
+}

@@ -1,0 +1,137 @@
+//! The `Review` service.
+
+use tonic::{Request, Response};
+
+use super::convert::{self, answer, say};
+use super::streams::Replies;
+use super::{Api, Reply, pb};
+use crate::memory::gate::{list, parsed};
+use crate::memory::{Concern, Draft};
+use crate::review::{Item, Ruling, Settled, Source, Twins};
+use crate::text::Voice;
+
+/// Topics in one message.
+const PAGE: usize = 32;
+
+fn item(item: &Item, voice: Option<Voice>) -> pb::ReviewItem {
+    pb::ReviewItem {
+        id: item.id(),
+        kind: item.concern.to_string(),
+        records: item.records.iter().map(|known| known.record.id.to_string()).collect(),
+        why: item.why.clone(),
+        verdicts: convert::strings(item.concern.verdicts()),
+        captured: item.captured.as_ref().map(|captured| pb::Captured {
+            r#type: captured.kind.to_string(),
+            entity: captured.entity.to_string(),
+            reasoning: captured.text.clone(),
+        }),
+        text: say(voice.filter(|voice| *voice != Voice::Agent), |voice| voice.item(item)),
+    }
+}
+
+fn settled(settled: Settled, voice: Option<Voice>) -> pb::SettleResponse {
+    pb::SettleResponse {
+        text: say(voice, |voice| voice.settled(&settled)),
+        action: if settled.verdict.is_some() { "recorded" } else { "duplicate" }.into(),
+        verdict: settled.verdict.map(|verdict| verdict.to_string()),
+        records: settled.records.iter().map(|known| known.record.id.to_string()).collect(),
+        item: settled.item,
+        warnings: settled.warnings,
+    }
+}
+
+#[tonic::async_trait]
+impl pb::review_server::Review for Api {
+    type TopicsStream = Replies<pb::TopicsResponse>;
+
+    async fn queue(&self, request: Request<pb::QueueRequest>) -> Reply<pb::QueueResponse> {
+        let pb::QueueRequest { caller, kinds, limit } = request.into_inner();
+        let (context, voice) = self.use_tool(caller, "review").await?;
+        let (concerns, limit) = (list::<Concern>("kind", kinds)?, convert::bounded(limit)?.unwrap_or(100));
+        // A store that cannot be written still answers.
+        Twins::keep_up(&self.0).await.ok();
+        let mut queue = context.queue(&concerns).await?;
+        queue.items.truncate(limit);
+        let records = queue.items.iter().flat_map(|item| &item.records);
+        Ok(Response::new(pb::QueueResponse {
+            items: queue.items.iter().map(|one| item(one, voice)).collect(),
+            total: queue.total,
+            text: answer(&context, voice, records, |voice| voice.queue(&queue.items, queue.total)),
+        }))
+    }
+
+    async fn settle(&self, request: Request<pb::SettleRequest>) -> Reply<pb::SettleResponse> {
+        let pb::SettleRequest {
+            caller,
+            id,
+            item,
+            verdict,
+            record,
+            reasoning,
+            title,
+            value,
+            r#type,
+            entity,
+            interactive,
+        } = request.into_inner();
+        let (context, voice) = self.use_tool(caller, "review").await?;
+        let (kind, entity) = (r#type.unwrap_or_default(), entity.unwrap_or_default());
+        let ruling = Ruling {
+            id: parsed("id", id)?,
+            verdict,
+            record,
+            fields: Draft { kind, entity, reasoning, title, value, ..Draft::default() },
+            is_interactive: interactive && voice != Some(Voice::Agent),
+        };
+        Ok(Response::new(settled(context.settle(&item, ruling).await?, voice)))
+    }
+
+    async fn settle_by_rule(&self, request: Request<pb::SettleByRuleRequest>) -> Reply<pb::SettleByRuleResponse> {
+        let pb::SettleByRuleRequest { caller, kinds } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let concerns = list::<Concern>("kind", kinds)?;
+        Twins::catch_up(&self.0).await?;
+        let all = context.settle_by_rule(&concerns).await?;
+        Ok(Response::new(pb::SettleByRuleResponse {
+            settled: all.into_iter().map(|one| settled(one, voice)).collect(),
+        }))
+    }
+
+    async fn reveal(&self, request: Request<pb::RevealRequest>) -> Reply<pb::RevealResponse> {
+        let pb::RevealRequest { caller, item, interactive } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let entries = context.reveal(&item, interactive && voice != Some(Voice::Agent)).await?;
+        Ok(Response::new(pb::RevealResponse { text: voice.unwrap_or(Voice::Plain).revealed(entries) }))
+    }
+
+    async fn capture(&self, request: Request<pb::CaptureRequest>) -> Reply<pb::CaptureResponse> {
+        let pb::CaptureRequest { caller, path, text } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let source =
+            path.map(|path| Source::File(path.into())).or(text.map(Source::Text)).unwrap_or(Source::Transcripts);
+        let (items, skipped) = context.capture(source).await?;
+        let listed = items.iter().take(1000).map(|one| item(one, voice)).collect();
+        Ok(Response::new(pb::CaptureResponse { captured: items.len() as u64, skipped, items: listed }))
+    }
+
+    async fn topics(&self, request: Request<pb::TopicsRequest>) -> Reply<Self::TopicsStream> {
+        let pb::TopicsRequest { caller, filter } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let filter = context.filter(convert::wanted(filter)).await?;
+        Ok(self.stream(|replies| async move {
+            let mut area = None;
+            for page in context.topic_index(filter.clone()).await?.chunks(PAGE) {
+                for topic in context.topics(page, &filter).await? {
+                    let text = say(voice, |voice| voice.topic(&topic, area.as_ref()));
+                    area = Some(topic.area.clone());
+                    let records = topic.records.iter().map(|known| known.record.id.to_string()).collect();
+                    replies
+                        .send(pb::TopicsResponse { area: topic.area, entity: topic.entity.to_string(), records, text })
+                        .await
+                        .ok();
+                }
+            }
+            Ok(())
+        }))
+    }
+}

@@ -1,0 +1,73 @@
+//! The `Upkeep` service.
+
+use std::path::PathBuf;
+
+use tonic::{Request, Response};
+
+use super::convert::say;
+use super::{Api, Reply, pb};
+use crate::fault::{Fault, Result};
+use crate::memory::Age;
+use crate::memory::gate::parsed;
+use crate::upkeep::Maintained;
+
+const GRACE: Age = Age::days(7);
+
+fn text(path: PathBuf) -> String {
+    path.to_string_lossy().into()
+}
+
+/// A client that hangs up must not leave the work half done.
+async fn to_the_end<T: Send + 'static>(work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
+    tokio::spawn(work).await.map_err(|_| Fault::failed("the request hit a bug in Decide"))?
+}
+
+#[tonic::async_trait]
+impl pb::upkeep_server::Upkeep for Api {
+    async fn compact(&self, request: Request<pb::CompactRequest>) -> Reply<pb::CompactResponse> {
+        let pb::CompactRequest { caller, grace, dry_run, confirmed } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let grace =
+            parsed("grace", grace.map(|grace| if grace.trim() == "0" { "0d".into() } else { grace }))?.unwrap_or(GRACE);
+        let done = to_the_end(async move { context.compact(grace, dry_run, confirmed).await }).await?;
+        Ok(Response::new(pb::CompactResponse {
+            text: say(voice, |voice| voice.compacted(&done, dry_run)),
+            erased: done.erased.len() as u64,
+            records: done.erased.iter().take(10_000).map(|(_, id)| id.to_string()).collect(),
+            waiting: done.waiting,
+            backups_scrubbed: done.backups_scrubbed,
+            backups_removed: done.backups_removed.into_iter().map(text).collect(),
+            shared_files: done.shared.into_iter().take(10_000).collect(),
+        }))
+    }
+
+    async fn maintain(&self, request: Request<pb::MaintainRequest>) -> Reply<pb::MaintainResponse> {
+        let (context, _) = self.enter(request.into_inner().caller).await?;
+        let Maintained { activity, sessions, duplicates, backup, rotated } =
+            to_the_end(async move { context.daemon.maintain(&context.settings, true).await }).await?;
+        Ok(Response::new(pb::MaintainResponse {
+            activity_expired: activity,
+            sessions_expired: sessions,
+            duplicates_found: duplicates,
+            backup: backup.map(text),
+            backups_removed: rotated,
+        }))
+    }
+
+    async fn backup(&self, request: Request<pb::BackupRequest>) -> Reply<pb::BackupResponse> {
+        let pb::BackupRequest { caller, path } = request.into_inner();
+        let (context, _) = self.enter(caller).await?;
+        let work = async move { context.daemon.back_up(path.map(Into::into), context.settings.backups_kept()).await };
+        let (path, _) = to_the_end(work).await?;
+        Ok(Response::new(pb::BackupResponse { bytes: path.metadata().map_or(0, |file| file.len()), path: text(path) }))
+    }
+
+    async fn verify(&self, _: Request<pb::VerifyRequest>) -> Reply<pb::DoctorResponse> {
+        Ok(Response::new(pb::DoctorResponse { checks: self.0.verify().await.into_iter().map(Into::into).collect() }))
+    }
+
+    async fn reindex(&self, _: Request<pb::ReindexRequest>) -> Reply<pb::ReindexResponse> {
+        let daemon = self.0.clone();
+        Ok(Response::new(pb::ReindexResponse { entries: to_the_end(async move { daemon.reindex().await }).await? }))
+    }
+}

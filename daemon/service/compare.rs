@@ -1,0 +1,66 @@
+//! Holding a new record against what is known of its entity.
+
+use std::sync::Arc;
+
+use super::Context;
+use crate::fault::Result;
+use crate::memory::{Effect, Known, Record, Status};
+use crate::store::ProjectKey;
+use crate::text::says;
+
+#[derive(Default)]
+pub(super) struct Comparison {
+    /// The standing record that it merely repeats.
+    pub repeated: Option<Arc<Known>>,
+    /// A standing record that says much the same.
+    pub twin: Option<Arc<Known>>,
+    pub warnings: Vec<String>,
+}
+
+impl Context {
+    pub(super) async fn compare(&self, record: &Record, project: ProjectKey) -> Result<Comparison> {
+        let mut story = self.plain().story(project, record).await?;
+        story.retain(|known| known.status != Status::Forgotten && known.record.id != record.id);
+        let mut comparison = Comparison::default();
+        let stands = |known: &&Arc<Known>| {
+            known.status.stands() && known.unmerged.is_none() && !known.record.is_overtaken_in(&story)
+        };
+        let mut standing: Vec<Arc<Known>> = story.iter().rev().filter(stands).cloned().collect();
+        comparison.repeated = standing.iter().find(|known| record.repeats(&known.record)).cloned();
+        if comparison.repeated.is_some() {
+            return Ok(comparison);
+        }
+
+        standing.retain(|known| record.could_duplicate(&known.record));
+        if let Some(own) = standing.first().and_then(|_| record.shingles()) {
+            comparison.twin =
+                standing.iter().find(|known| known.record.shingles().is_some_and(|other| own.is_near(&other))).cloned();
+        }
+        comparison.warnings.extend(comparison.twin.iter().map(|twin| {
+            format!(
+                "this is close to [{}], so both are queued for review; if it replaces that, supersede it",
+                twin.record.id
+            )
+        }));
+
+        if record.kind.effect() == Effect::Addition && story.iter().any(|known| known.record.kind.closes()) {
+            let threads = self.threads(std::slice::from_ref(&record.entity)).await?;
+            let against = threads.iter().filter(|thread| thread.standing.is_against() && !thread.rejected_alongside);
+            comparison.warnings.extend(against.filter_map(|thread| {
+                let verdict = &thread
+                    .decisive()?
+                    .standing_verdict()
+                    .filter(|known| !record.supersedes.contains(&known.record.id))?
+                    .record;
+                Some(format!(
+                    "{} stood {} by [{}], which says: {:?}; if that no longer holds, supersede it and say why",
+                    thread.entity,
+                    thread.standing,
+                    verdict.id,
+                    says(verdict, 160)
+                ))
+            }));
+        }
+        Ok(comparison)
+    }
+}

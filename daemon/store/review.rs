@@ -1,0 +1,158 @@
+//! What awaits review: disputes, withheld text, near-duplicates and the inbox.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::sql::{json, sql};
+use super::{Note, ProjectKey, Reader, Store};
+use crate::fault::Result;
+use crate::memory::{Id, Time};
+
+/// A pair by the `seq` of its newer and its older record, and how it was found.
+pub type Twins = (u64, u64, String);
+
+impl Note {
+    /// Each pair as the ids of its newer and its older record.
+    pub fn twins(project: ProjectKey, pairs: &[(&Id, &Id)], how: &str) -> Note {
+        Note(sql!(
+            "INSERT OR IGNORE INTO twins SELECT ?1, value ->> 0, value ->> 1, ?2 FROM json_each(?3)
+             WHERE NOT EXISTS (SELECT 1 FROM twins WHERE project = ?1 AND newer = value ->> 1 AND older = value ->> 0)",
+            project,
+            how,
+            json(&pairs)
+        ))
+    }
+
+    pub fn twins_settled(project: ProjectKey, newer: &Id) -> Note {
+        Note(sql!("DELETE FROM twins WHERE project = ? AND newer = ?", project, newer.as_str()))
+    }
+
+    /// Each as a record's `seq`, and its bands in hexadecimal.
+    pub fn sketches(sketches: &[(u64, String)]) -> Note {
+        Note(sql!("REPLACE INTO sketches SELECT value ->> 0, unhex(value ->> 1) FROM json_each(?)", json(&sketches)))
+    }
+
+    pub fn compared(how: &str, through: u64) -> Note {
+        Note::state(&format!("compared:{how}"), &through)
+    }
+
+    pub fn captured(project: ProjectKey, id: &Id, at: Time, body: &impl Serialize) -> Note {
+        Note(sql!("INSERT OR IGNORE INTO inbox VALUES (?, ?, ?, ?)", project, id.as_str(), at, json(body)))
+    }
+
+    pub fn inbox_settled(project: ProjectKey, id: &Id) -> Note {
+        Note(sql!("UPDATE inbox SET body = NULL WHERE project = ? AND id = ?", project, id.as_str()))
+    }
+}
+
+impl Store {
+    /// The `seq` up to which records have been compared in this way.
+    pub async fn compared(&self, how: &str) -> Result<u64> {
+        Ok(self.state(&format!("compared:{how}")).await?.unwrap_or(0))
+    }
+
+    /// The projects that have standing records between two places of the log.
+    pub async fn projects_between(&self, after: u64, through: u64) -> Result<Vec<ProjectKey>> {
+        let select = sql!(
+            "SELECT DISTINCT project FROM records WHERE seq > ? AND seq <= ? AND status = 'active'",
+            after,
+            through
+        );
+        Ok(self.readers.fetch::<(i64,)>(select).await?.into_iter().map(|row| ProjectKey(row.0)).collect())
+    }
+}
+
+impl Reader<'_> {
+    /// The project's own standing records between two places of the log, in its order.
+    pub async fn standing_between(&self, after: u64, through: u64) -> Result<Vec<u64>> {
+        let select =
+            "SELECT seq FROM records WHERE seq > ? AND seq <= ? AND +project = ? AND status = 'active' ORDER BY seq";
+        self.seqs(sql!(select, after, through, self.project)).await
+    }
+
+    /// The next page of the sketches of the project's own standing records.
+    pub async fn sketches(&self, after: u64) -> Result<Vec<(u64, String)>> {
+        self.gathered(sql!(
+            "SELECT json_group_array(json_array(seq, hex(bands))) FROM (
+                 SELECT s.seq, bands FROM sketches s CROSS JOIN records r ON r.seq = s.seq
+                 WHERE s.seq > ? AND r.project = ? AND r.status = 'active' ORDER BY s.seq LIMIT 2048)",
+            after,
+            self.project
+        ))
+        .await
+    }
+
+    /// The latest pairs of which both stand, or those of the record `newer`, and how many records have one in all.
+    pub async fn twins(&self, newer: Option<&Id>, limit: usize) -> Result<(Vec<Twins>, u64)> {
+        let mut from = sql!(
+            "FROM twins t CROSS JOIN entries n ON n.project = t.project AND n.id = t.newer
+             CROSS JOIN entries o ON o.project = t.project AND o.id = t.older
+             CROSS JOIN records a ON a.seq = n.seq CROSS JOIN records b ON b.seq = o.seq
+             WHERE t.project IN (?, 0) AND a.status = 'active' AND b.status = 'active'",
+            self.project
+        );
+        if let Some(newer) = newer {
+            from.push(sql!("AND t.newer = ?", newer.as_str()));
+        }
+        let select = sql!(
+            "SELECT json_group_array(json_array(newer, older, how)) FROM (SELECT n.seq AS newer, o.seq AS older, how"
+        );
+        let pairs: Vec<Twins> =
+            self.gathered(select.then(from.clone()).then(sql!("ORDER BY 1 DESC, 2 LIMIT ?)", limit))).await?;
+        let beyond = match pairs.last().filter(|_| pairs.len() == limit) {
+            Some(last) => {
+                self.number(sql!("SELECT count(DISTINCT n.seq)").then(from).then(sql!("AND n.seq < ?", last.0))).await?
+            }
+            None => 0,
+        };
+        Ok((pairs, beyond))
+    }
+
+    /// The standing records that share a slot with another.
+    pub async fn contested(&self) -> Result<Vec<u64>> {
+        self.seqs(sql!(
+            "SELECT DISTINCT c.seq FROM (SELECT project, slot FROM claims WHERE project IN (?, 0) AND stands
+                                         GROUP BY project, slot HAVING count(*) > 1) s
+             CROSS JOIN claims c ON c.project = s.project AND c.slot = s.slot AND c.stands",
+            self.project
+        ))
+        .await
+    }
+
+    pub async fn withheld(&self) -> Result<Vec<u64>> {
+        self.seqs(sql!("SELECT seq FROM records WHERE project IN (?, 0) AND withheld ORDER BY seq", self.project)).await
+    }
+
+    /// What is in the inbox, or under this id or prefix. What is settled has no body.
+    pub async fn inbox<T: DeserializeOwned>(&self, prefix: Option<&str>) -> Result<Vec<(Id, Option<T>)>> {
+        let filter = match prefix {
+            Some(prefix) => sql!("id >= ? AND id < ?", prefix, format!("{prefix}{}", char::MAX)),
+            None => sql!("body IS NOT NULL"),
+        };
+        let select = sql!(
+            "SELECT json_group_array(json_array(id, json(body))) FROM (SELECT id, body FROM inbox WHERE project = ? AND",
+            self.project
+        );
+        self.gathered(select.then(filter).then(sql!("ORDER BY at, id)"))).await
+    }
+
+    /// Those of `ids` that have ever been in the inbox.
+    pub async fn captured(&self, ids: &[&Id]) -> Result<HashSet<Id>> {
+        let select =
+            "SELECT json_group_array(i.id) FROM json_each(?) j CROSS JOIN inbox i ON i.project = ? AND i.id = j.value";
+        self.gathered(sql!(select, json(&ids), self.project)).await
+    }
+
+    /// When each verdict was last overridden at the gate since a time, as far as that is written.
+    pub async fn overridden(&self, since: Time) -> Result<HashMap<Id, i64>> {
+        self.gathered(sql!(
+            "SELECT json_group_object(id, at) FROM (SELECT body ->> 'detail' AS id, max(at) AS at FROM activity
+             WHERE project = ? AND kind = 'override' AND at >= ? GROUP BY 1)",
+            self.project,
+            since
+        ))
+        .await
+    }
+}

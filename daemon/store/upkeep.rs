@@ -1,0 +1,127 @@
+//! Copying the store, erasing from it and letting what hooks observed expire.
+
+use std::path::Path;
+
+use sqlx::Connection;
+
+use super::file::copy_into;
+use super::sql::{json, sql};
+use super::tuning::connect;
+use super::writer::Chore;
+use super::{Note, Pending, ProjectKey, Store};
+use crate::fault::Result;
+use crate::memory::{Id, RecordType, Time};
+
+/// Rows that expire in one transaction, which other writers wait behind.
+const BATCH: usize = 2000;
+
+impl Note {
+    pub fn maintained(at: Time, head: u64) -> Note {
+        Note::state("maintained", &(at, head))
+    }
+}
+
+impl Store {
+    /// When it was last maintained, and the end of its log then.
+    pub async fn maintained(&self) -> Result<Option<(Time, u64)>> {
+        self.state("maintained").await
+    }
+
+    /// A copy as of one instant. Writes go on meanwhile.
+    pub async fn copy_to(&self, path: &Path) -> Result<()> {
+        self.flush().await;
+        let mut connection = connect(&self.file.options().read_only(true)).await?;
+        let copied = copy_into(&mut connection, path).await;
+        connection.close().await.ok();
+        copied
+    }
+
+    /// Deletes the activity and the sessions from before a time, and says how many rows of each.
+    pub async fn expire(&self, before: Time) -> Result<(u64, u64)> {
+        self.flush().await;
+        let mut counts = [0, 0];
+        let tables = [
+            (
+                "SELECT rowid AS seq FROM activity WHERE rowid > ? AND at < ? ORDER BY 1 LIMIT ?",
+                "DELETE FROM activity WHERE",
+            ),
+            (
+                "SELECT rowid AS seq FROM sessions WHERE rowid > ? AND seen_at < ? ORDER BY 1 LIMIT ?",
+                "DELETE FROM sessions WHERE",
+            ),
+        ];
+        for ((select, delete), count) in tables.into_iter().zip(&mut counts) {
+            let mut after = 0;
+            loop {
+                let rows = self.reader(ProjectKey::NONE, None).seqs(sql!(select, after, before, BATCH)).await?;
+                let Some(&last) = rows.last() else { break };
+                self.note(vec![Note(
+                    sql!(delete).then(sql!("rowid IN (SELECT value FROM json_each(?))", json(&rows))),
+                )])
+                .await?;
+                (after, *count) = (last, *count + rows.len() as u64);
+            }
+        }
+        Ok(counts.into())
+    }
+
+    /// Builds the derived tables again. The vectors are made again when a model is next chosen.
+    pub async fn rebuild(&self) -> Result<()> {
+        self.writer.submit_chore(Chore::Rebuild(vec![sql!("DELETE FROM embedded")], Vec::new())).await
+    }
+
+    /// A project's records that are forgotten, and those of these types or retired that are from before a time.
+    pub async fn erasable(&self, project: ProjectKey, types: &[RecordType], before: Time) -> Result<Vec<u64>> {
+        let select = "SELECT seq FROM records WHERE project = ? AND (status = 'forgotten'
+                      OR (at < ? AND (status != 'active' OR type IN (SELECT value FROM json_each(?))))) ORDER BY seq";
+        self.reader(project, None).seqs(sql!(select, project, before, json(&types))).await
+    }
+
+    /// Those of these records that have their text, each with the copies that `project link` left in a project which
+    /// no checkout has.
+    pub async fn with_text(&self, records: &[(ProjectKey, Id)]) -> Result<Vec<(ProjectKey, Id)>> {
+        self.reader(ProjectKey::NONE, None)
+            .gathered(sql!(
+                "SELECT json_group_array(json_array(project, id)) FROM (SELECT DISTINCT e.project, e.id
+                 FROM json_each(?) j CROSS JOIN projects p
+                   ON p.key = j.value ->> 0 OR (p.key > 0 AND p.key NOT IN (SELECT project FROM checkouts))
+                 CROSS JOIN entries own ON own.project = j.value ->> 0 AND own.id = j.value ->> 1
+                 CROSS JOIN entries e ON e.project = p.key AND e.id = own.id AND e.created_at = own.created_at
+                 WHERE e.body IS NOT NULL ORDER BY 1, 2)",
+                json(&records)
+            ))
+            .await
+    }
+
+    /// The records whose text is gone.
+    pub async fn erased(&self) -> Result<Vec<(ProjectKey, Id)>> {
+        let select =
+            "SELECT json_group_array(json_array(project, id)) FROM entries WHERE body IS NULL AND target IS NULL";
+        self.reader(ProjectKey::NONE, None).gathered(sql!(select)).await
+    }
+
+    /// Erases records and their revisions, and appends the `audit` that says so, in one transaction.
+    pub async fn erase(&self, records: &[(ProjectKey, Id)], audit: Vec<Pending>) -> Result<()> {
+        self.flush().await;
+        let of = |statement: &'static str| {
+            sql!(statement).then(sql!("IN (SELECT value ->> 0, value ->> 1 FROM json_each(?))", json(&records)))
+        };
+        let by_seq =
+            |delete: &'static str| sql!(delete).then(sql!("seq IN (SELECT seq FROM entries WHERE body IS NULL)"));
+        let statements = vec![
+            of("UPDATE entries SET salt = NULL, body = NULL WHERE (project, coalesce(target, id))"),
+            of("DELETE FROM anchors WHERE (project, id)"),
+            of("DELETE FROM twins WHERE (project, newer)"),
+            of("DELETE FROM twins WHERE (project, older)"),
+            of("UPDATE inbox SET body = NULL WHERE (project, id)"),
+            by_seq("DELETE FROM sketches WHERE"),
+            by_seq("DELETE FROM vectors WHERE"),
+        ];
+        self.writer.submit_chore(Chore::Rebuild(statements, audit)).await
+    }
+
+    /// Writes the file anew and empties the WAL, so that nothing that was deleted lingers in either.
+    pub async fn shrink(&self) -> Result<()> {
+        self.writer.submit_chore(Chore::Shrink).await
+    }
+}

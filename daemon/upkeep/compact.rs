@@ -1,0 +1,165 @@
+//! Erasing text, which nothing else does.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::backups::files_in;
+use crate::fault::{Fault, Result};
+use crate::memory::{Age, Draft, Effect, Entity, Entry, Id, Known, RecordType, Time};
+use crate::now;
+use crate::repo::SHELF;
+use crate::service::Context;
+use crate::store::{Pending, ProjectKey, Store, StoreFile};
+use crate::text::count;
+
+/// The member of an audit record's `metadata` that lists what was erased.
+pub(super) const ERASED: &str = "erased";
+pub(super) const AUDIT: &str = "compact";
+
+/// As many of the longest ids as `metadata` holds.
+const IDS_PER_AUDIT: usize = 250;
+
+#[derive(Default)]
+pub struct Compacted {
+    /// As they were. Of many, only the first.
+    pub records: Vec<Arc<Known>>,
+    pub erased: Vec<(ProjectKey, Id)>,
+    /// Marked for erasing, but still in their grace period.
+    pub waiting: u64,
+    pub backups_scrubbed: u64,
+    /// Those that could not be opened to be scrubbed.
+    pub backups_removed: Vec<PathBuf>,
+    /// The shared files that have the text too.
+    pub shared: Vec<String>,
+}
+
+/// Whether retention may take a record of this type while it stands.
+fn only_tells_history(kind: RecordType) -> bool {
+    kind.is_change() || matches!(kind, RecordType::Outcome | RecordType::Discovery)
+}
+
+pub(super) fn audited(known: &Known) -> Vec<Id> {
+    let listed = known.record.metadata.as_ref().filter(|_| known.record.key.as_deref() == Some(AUDIT));
+    listed.and_then(|metadata| serde_json::from_value(metadata.get(ERASED)?.clone()).ok()).unwrap_or_default()
+}
+
+impl Context {
+    /// Works on the whole store, since the file and its backups are of all projects.
+    pub async fn compact(&self, grace: Age, dry_run: bool, is_confirmed: bool) -> Result<Compacted> {
+        let is_allowed = self.caller.environment.get("DECIDE_DESTRUCTIVE").is_some_and(|value| value == "1");
+        if !(dry_run || (is_allowed && is_confirmed)) {
+            return Err(Fault::refused(
+                "erasing cannot be undone, and needs both a confirmation and DECIDE_DESTRUCTIVE=1",
+            )
+            .hint("see what would go with --dry-run, then run `DECIDE_DESTRUCTIVE=1 decidectl compact`"));
+        }
+        let (_turn, store) = (self.daemon.upkeep.turn.lock().await, &self.daemon.store);
+        let mut done = Compacted::default();
+        let projects = Vec::from_iter(store.projects().await?.iter().map(|project| project.key));
+        for project in projects.into_iter().chain([ProjectKey::GLOBAL]) {
+            self.select(project, grace, &mut done).await?;
+        }
+        if dry_run {
+            return Ok(done);
+        }
+        self.erase(store, &done.erased).await?;
+        self.daemon.fresh.signs.restart().await;
+        store.shrink().await?;
+        // All that was ever erased, in case an earlier run was cut short.
+        let erased = store.erased().await?;
+        let is_beside = |file: &PathBuf| ["-wal", "-shm"].iter().any(|ending| file.to_string_lossy().ends_with(ending));
+        let mut files = files_in(&store.backups());
+        files.retain(|file| !erased.is_empty() && !is_beside(file));
+        for file in files {
+            match self.scrub(&file, &erased).await {
+                Ok(was_scrubbed) => done.backups_scrubbed += u64::from(was_scrubbed),
+                // What cannot be looked into is removed once, by the run that erases.
+                Err(_) if done.erased.is_empty() => {}
+                Err(_) => {
+                    StoreFile::at(&file)
+                        .parts()
+                        .iter()
+                        .filter(|part| part.is_file())
+                        .try_for_each(fs::remove_file)
+                        .map_err(Fault::io("remove", &file))?;
+                    done.backups_removed.push(file);
+                }
+            }
+        }
+        Ok(done)
+    }
+
+    async fn select(&self, project: ProjectKey, grace: Age, done: &mut Compacted) -> Result<()> {
+        let (store, before) =
+            (&self.daemon.store, self.settings.event_retention().map_or(Time::MIN, |age| now().minus(age)));
+        let (reader, seqs) =
+            (store.reader(project, None), store.erasable(project, &RecordType::all(only_tells_history), before).await?);
+        let (files, unlanded) = (reader.shared_files(None).await?, reader.unlanded::<serde_json::Value>().await?);
+        for page in seqs.chunks(512) {
+            let excerpt = reader.excerpt(page).await?;
+            let records = excerpt.pick(page);
+            let names: Vec<Entity> = records.iter().flat_map(|known| known.record.entities().cloned()).collect();
+            let closed = reader.ever_closed(&names).await?;
+            for known in records.into_iter().filter(|known| audited(known).is_empty()) {
+                let record = &known.record;
+                // Retention takes nothing that a standing, another record's status or a branch rests on.
+                let bears_on_standing =
+                    record.kind.effect() != Effect::None && record.entities().any(|name| closed.contains(name));
+                let mut retired_by =
+                    known.revisions.iter().map(|(_, revision)| &revision.id).chain(&known.superseded_by);
+                let is_expired = record.created_at < before
+                    && !(bears_on_standing
+                        || record.renamed_from.is_some()
+                        || retired_by.any(|id| unlanded.contains_key(id)))
+                    && record.supersedes.is_empty();
+                match known.purged_at() {
+                    Some(at) if at.plus(grace) > now() => done.waiting += 1,
+                    purged_at if purged_at.is_some() || is_expired => {
+                        let own = files.iter().filter(|(_, id)| known.has_entry(id));
+                        done.shared.extend(own.map(|(name, _)| format!("{SHELF}/{name}")));
+                        done.erased.push((project, record.id.clone()));
+                        done.records.extend((done.records.len() < 100).then_some(known));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Says whether `store` had any of them. An audit record in each project says which, by whom and when.
+    async fn erase(&self, store: &Store, records: &[(ProjectKey, Id)]) -> Result<bool> {
+        let records = store.with_text(records).await?;
+        let mut audit = Vec::new();
+        for records in records.chunk_by(|a, b| a.0 == b.0).flat_map(|of_project| of_project.chunks(IDS_PER_AUDIT)) {
+            let draft = Draft {
+                kind: RecordType::Outcome.to_string(),
+                entity: ".".into(),
+                key: Some(AUDIT.into()),
+                reasoning: Some(format!("Erased the text of {}.", count(records.len() as u64, "record"))),
+                agent: self.caller.agent.clone(),
+                private: true,
+                ..Draft::default()
+            };
+            let mut record = self.settings.write_gate().record(draft, Id::random(), now())?;
+            // After the gate, whose patterns could match an id.
+            record.metadata =
+                Some([(ERASED.into(), json!(Vec::from_iter(records.iter().map(|(_, id)| id))))].into_iter().collect());
+            audit.push(Pending::new(records[0].0, Entry::Record(record)));
+        }
+        if !records.is_empty() {
+            store.erase(&records, audit).await?;
+        }
+        Ok(!records.is_empty())
+    }
+
+    async fn scrub(&self, file: &Path, erased: &[(ProjectKey, Id)]) -> Result<bool> {
+        let backup = Store::open_as_it_is(StoreFile::at(file)).await?;
+        let scrubbed = async { Ok(self.erase(&backup, erased).await? && backup.shrink().await.map(|()| true)?) }.await;
+        backup.close().await;
+        scrubbed
+    }
+}

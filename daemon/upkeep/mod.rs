@@ -1,0 +1,101 @@
+//! Looking after the store: daily maintenance, backups, erasing, and the checks of `verify`.
+
+mod backups;
+mod compact;
+pub mod restore;
+mod verify;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::Duration;
+
+use tokio::sync::Notify;
+
+pub use compact::Compacted;
+
+use crate::fault::Result;
+use crate::memory::Age;
+use crate::now;
+use crate::review::Twins;
+use crate::service::Daemon;
+use crate::settings::Settings;
+use crate::store::Note;
+
+const DAY: Age = Age::days(1);
+
+/// How long after a fault, such as a full disk, maintenance is tried again.
+const RETRY: Age = Age::minutes(60);
+
+#[derive(Default)]
+pub struct Upkeep {
+    /// When maintenance is next due, by the wall clock.
+    due: AtomicI64,
+    overdue: Notify,
+    /// A backup that began before an erasure must not land after it.
+    turn: tokio::sync::Mutex<()>,
+}
+
+pub struct Maintained {
+    pub activity: u64,
+    pub sessions: u64,
+    pub duplicates: u64,
+    pub backup: Option<PathBuf>,
+    pub rotated: u64,
+}
+
+impl Upkeep {
+    /// A timer stands still while the machine sleeps, so each request looks at the wall clock.
+    pub fn nudge(&self) {
+        if (1..=now().micros()).contains(&self.due.load(Ordering::Relaxed)) {
+            self.overdue.notify_one();
+        }
+    }
+
+    /// Never returns.
+    pub async fn follow(daemon: Arc<Daemon>) {
+        loop {
+            let due = Upkeep::maintain_if_due(&daemon).await.unwrap_or_else(|fault| {
+                tracing::warn!("cannot maintain the store: {fault}");
+                now().plus(RETRY)
+            });
+            daemon.upkeep.due.store(due.micros(), Ordering::Relaxed);
+            let wait = Duration::from_micros(due.micros().saturating_sub(now().micros()).try_into().unwrap_or(0));
+            tokio::time::timeout(wait, daemon.upkeep.overdue.notified()).await.ok();
+            daemon.upkeep.due.store(0, Ordering::Relaxed);
+        }
+    }
+
+    /// Returns when it is next due.
+    async fn maintain_if_due(daemon: &Daemon) -> Result<crate::memory::Time> {
+        match daemon.store.maintained().await? {
+            // A time to come is from a clock that was wrong.
+            Some((last, _)) if (last..last.plus(DAY)).contains(&now()) => return Ok(last.plus(DAY)),
+            Some((_, backed_up)) => {
+                let settings = daemon.settings.resolve(&Default::default(), &Default::default(), Path::new(""))?;
+                let has_grown = daemon.store.last_seq() != backed_up;
+                daemon.maintain(&settings, has_grown).await?;
+            }
+            None => daemon.store.note(vec![Note::maintained(now(), 0)]).await?,
+        }
+        Ok(now().plus(DAY))
+    }
+}
+
+impl Daemon {
+    /// Without `backs_up`, the backups that there are stay, so that idle days do not push out the older ones.
+    pub async fn maintain(&self, settings: &Settings, backs_up: bool) -> Result<Maintained> {
+        let (activity, sessions) = match settings.activity_retention() {
+            Some(age) => self.store.expire(now().minus(age)).await?,
+            None => (0, 0),
+        };
+        let (duplicates, _) = Twins::catch_up(self).await?;
+        let (head, mut backup, mut rotated) = (self.store.last_seq(), None, 0);
+        if backs_up && settings.backups_kept() > 0 {
+            let (path, removed) = self.back_up(None, settings.backups_kept()).await?;
+            (backup, rotated) = (Some(path), removed);
+        }
+        self.store.note(vec![Note::maintained(now(), head)]).await?;
+        Ok(Maintained { activity, sessions, duplicates, backup, rotated })
+    }
+}
