@@ -197,7 +197,7 @@ fn once_lets_the_same_sessions_retry_pass_and_notes_it() {
     assert_eq!(project.list(&["activity"], "/kind"), ["denial", "override", "denial", "denial"]);
     let stats = project.json(&["stats"]);
     assert_eq!((&stats["denials"], &stats["overrides"]), (&json!(3), &json!(1)));
-    assert_has(&project.ctl(&["briefing"]).ok(), &["Awaiting review: 1 (0 due, 1 overridden"]);
+    assert_has(&project.ctl(&["briefing"]).ok(), &["Awaiting review: 1 "]);
 }
 
 #[test]

@@ -80,6 +80,8 @@ fn every_field_comes_back() {
     let mut exported: Value = serde_json::from_str(project.ctl(&["export"]).ok().lines().last().unwrap()).unwrap();
     assert_eq!(exported.get("seq"), None);
     exported["seq"] = 3.into();
+    assert_eq!(exported["flags"], json!([]), "it has only the flags that say what was done to the text");
+    exported["flags"] = expected["flags"].clone();
     assert_eq!(exported, expected, "an export has the same object");
 }
 
@@ -101,7 +103,7 @@ fn entities_are_named_from_the_root() {
         ("env/KEY", "env/KEY", "env_var"),
         (".", ".", "project"),
     ] {
-        let record = &inside.json(&["log", typed, "fact"])["record"];
+        let record = &inside.json(&["log", typed, "fact", "-r", typed.trim_start_matches("./")])["record"];
         assert_eq!((&record["entity"], &record["entity_type"]), (&json!(entity), &json!(kind)), "{typed}");
     }
     assert_eq!(inside.list(&["diff", "auth.py"], "/entity").len(), 4);

@@ -128,15 +128,11 @@ impl<'a> Reader<'a> {
 
     /// In one of the two logs, the latest records on a record's entity, and those that it may repeat.
     pub async fn story(&self, log: ProjectKey, record: &Record) -> Result<Vec<Arc<Known>>> {
-        let seed = sql!(
-            "SELECT seq FROM records INDEXED BY records_by_essence WHERE essence = ?3 AND project = ?1
-             UNION SELECT * FROM (SELECT seq FROM mentions WHERE project = ?1 AND entity = ?2 AND weight = 0 ORDER BY seq DESC LIMIT 8)
-             UNION SELECT * FROM (SELECT seq FROM mentions WHERE project = ?1 AND entity = ?2 AND weight = 1 ORDER BY seq DESC LIMIT 8)
-             UNION SELECT * FROM (SELECT seq FROM mentions WHERE project = ?1 AND entity = ?2 AND weight = 2 ORDER BY seq DESC LIMIT 8)",
-            log,
-            record.entity.as_str(),
-            record.essence()
-        );
+        let repeated = "SELECT seq FROM records INDEXED BY records_by_essence WHERE essence = ? AND project = ?";
+        let latest = "UNION SELECT * FROM (
+                          SELECT seq FROM mentions WHERE project = ? AND entity = ? AND weight = ? ORDER BY seq DESC LIMIT 8)";
+        let mut seed = sql!(repeated, record.essence(), log);
+        (0..3_i64).for_each(|weight| seed.push(sql!(latest, log, record.entity.as_str(), weight)));
         Ok(self.load(seed).await?.records().to_vec())
     }
 

@@ -87,6 +87,8 @@ impl Sql {
     }
 
     fn query(self) -> Query<'static, Sqlite, SqliteArguments> {
+        let numbered = || self.text.split('?').skip(1).map(|after| after.starts_with(|c: char| c.is_ascii_digit()));
+        debug_assert!(numbered().min() == numbered().max(), "sqlx counts `?` apart from `?1`: {}", self.text);
         // The text is made of `&'static str` alone.
         self.values.into_iter().fold(sqlx::query(AssertSqlSafe(self.text)), |query, value| match value {
             Value::Null => query.bind(None::<i64>),
