@@ -80,7 +80,7 @@ fn each_thing_is_in_its_section_once() {
 #[test]
 fn it_fits_any_budget_by_clipping_before_dropping() {
     let project = Project::new();
-    let reasoning = format!(" {}", "长 reason ".repeat(3000));
+    let reasoning = "长 reason ".repeat(3000);
     let line = |(number, kind): (usize, &str)| {
         let (priority, day) = if number == 1 { ("critical", Some("2001-01-01")) } else { ("normal", None) };
         json!({ "type": kind, "entity": format!("e{number}"), "reasoning": reasoning, "priority": priority, "created_at": day })

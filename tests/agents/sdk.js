@@ -18,6 +18,9 @@ for (const [name, input] of Object.entries({
   search: { query: "heavy" },
   blame: { entity: "deps/x" },
   revise: { id: "deps/x", action: "supersede", reasoning: "It has slimmed" },
+  briefing: {},
+  session: { action: "list" },
+  review: {},
 })) {
   assert(tools.some(tool => tool.name === name));
   const result = await client.callTool({ name, arguments: input });
