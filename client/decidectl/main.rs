@@ -10,6 +10,8 @@ mod output;
 mod past;
 #[cfg(test)]
 mod reference;
+mod stores;
+mod upload;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

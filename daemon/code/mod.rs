@@ -25,6 +25,8 @@ mod syntax;
 mod tests;
 mod tools;
 
+pub use sql::{is_down_file, up_half};
+
 /// One thing that an agent's tool does. Paths are as the agent wrote them.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Action {

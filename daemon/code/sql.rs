@@ -39,20 +39,20 @@ pub fn scan(text: &str, facts: &mut Facts) {
     }
 }
 
-/// The text without what goose, dbmate and sql-migrate mark as the way down.
-fn up_half(text: &str) -> String {
+/// The text without what goose, dbmate and sql-migrate mark as the way down. Its lines keep their numbers.
+pub fn up_half(text: &str) -> String {
     let mut up = true;
-    let keep = |line: &&str| {
-        let comment = line.trim().strip_prefix("--").unwrap_or_default();
+    let keep = |line| {
+        let comment = str::trim(line).strip_prefix("--").unwrap_or_default();
         match comment.trim().to_ascii_lowercase().split([' ', ':']).take(3).collect::<Vec<_>>()[..] {
             ["+goose" | "+migrate" | "migrate", half @ ("up" | "down"), ..]
             | [half @ ("up" | "down")]
             | [half @ ("up" | "down"), "migration"] => up = half == "up",
             _ => {}
         }
-        up
+        if up { line } else { "\n" }
     };
-    text.split_inclusive('\n').filter(keep).collect()
+    text.split_inclusive('\n').map(keep).collect()
 }
 
 fn is_any(token: &Token, words: &str) -> bool {

@@ -1,28 +1,40 @@
-//! Streams a file into the log, a batch at a time.
+//! Stores what an import's files hold, a batch at a time.
 
-use std::collections::HashMap;
-use std::io::{BufRead, BufReader, Read};
-use std::mem::take;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
+use std::thread;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use tokio::sync::mpsc;
+use tokio::runtime::Handle;
+use tokio::sync::{mpsc, oneshot};
 
-use super::jsonl::{Line, Parser};
+use super::claims::{Claim, make_good};
+use super::feed::{BATCH_LINES, Batch, Feed, Gated, Item};
+use super::files::{Files, Intake};
+use super::read::Source;
 use crate::fault::{Fault, Result};
-use crate::memory::{ATTEMPT_WINDOW, Action, Entry, Id, Known, RecordType, Revision, Status};
+use crate::memory::session::Session;
+use crate::memory::{Entry, Id, Time};
 use crate::service::Context;
-use crate::store::{Anchor, Note, Pending, ProjectKey, Written};
+use crate::store::{Note, Pending, ProjectKey, Reader, Written};
 
-const MAX_LINE_BYTES: usize = 16 << 20;
-
-/// Other writers wait behind one batch, so it stays small.
-const BATCH_LINES: usize = 512;
-const BATCH_BYTES: usize = 2 << 20;
+/// The SQL parser recurses with large frames, and running out of stack would end the daemon.
+const STACK_BYTES: usize = 64 << 20;
 
 pub struct Options {
+    /// Detected for each file when absent.
+    pub format: Option<Source>,
     pub dry_run: bool,
     pub global: bool,
+}
+
+#[derive(Clone)]
+pub struct Problem {
+    /// Empty for the import as a whole.
+    pub file: String,
+    /// 0 for the file as a whole.
+    pub line: u64,
+    pub message: String,
+    pub failed: bool,
 }
 
 #[derive(Clone, Default)]
@@ -30,210 +42,178 @@ pub struct Progress {
     pub imported: u64,
     pub skipped: u64,
     pub failed: u64,
+    pub sessions: u64,
     pub bytes: u64,
-    /// Since the last report: the line, what is wrong with it, and whether that kept it out.
-    pub problems: Vec<(u64, String, bool)>,
+    pub formats: BTreeSet<Source>,
+    /// Since the last report.
+    pub problems: Vec<Problem>,
+    /// In a dry run, a line for each entry that would be stored, since the last report.
+    pub preview: String,
 }
 
-/// A line by its number: its id, a hash of what it says, and the entry ready for the store.
-struct Item {
-    number: u64,
-    id: Id,
-    gist: Id,
-    pending: Pending,
-    warnings: Vec<String>,
-    claim: Option<Claim>,
-    anchors: Vec<Anchor>,
-}
-
-/// What a record's line says that only another entry can make true.
-struct Claim {
-    id: Id,
-    status: Status,
-    superseded_by: Vec<Id>,
-}
-
-/// Some lines, and their length.
-type Batch = (Vec<Result<Item, (u64, Fault)>>, usize);
-
-/// Stores the good lines of `source`, and calls `report` after each batch and at the end.
+/// Stores all that is good in `files`, and calls `report` after each batch and at the end.
 pub async fn import<F: Future<Output = ()>>(
     context: Arc<Context>,
-    source: impl Read + Send + 'static,
-    options: Options,
+    files: impl Files + Send + 'static,
+    Options { format, dry_run, global }: Options,
     report: impl Fn(Progress) -> F,
 ) -> Result<()> {
-    let project =
-        if options.dry_run && !options.global { context.project() } else { context.log_for(options.global).await? };
-    let (sender, mut batches) = mpsc::channel(1);
-    let reading = context.clone();
-    let reading = tokio::task::spawn_blocking(move || read(&reading, project, source, &sender));
+    let project = if dry_run && !global { context.project() } else { context.log_for(global).await? };
+    let ((sender, mut batches), (ending, ended)) = (mpsc::channel(2), oneshot::channel());
+    let (reading, runtime) = (context.clone(), Handle::current());
+    let read = move || {
+        let _entered = runtime.enter();
+        ending.send(Intake::new(Feed::new(&reading, project, dry_run, sender), format).run(files)).ok();
+    };
+    thread::Builder::new().stack_size(STACK_BYTES).spawn(read).map_err(Fault::failed)?;
 
-    let mut progress = Progress::default();
-    let (mut claims, mut missing, start) = (Vec::new(), Vec::new(), *context.daemon.store.head().borrow());
-    // A dry run stores nothing, so it has to remember what it would have.
-    let mut gists: HashMap<Id, Option<Id>> = HashMap::new();
-    while let Some((batch, bytes)) = batches.recv().await {
-        progress.bytes += bytes as u64;
-        let ids: Vec<&Id> = batch.iter().flatten().map(|item| &item.id).collect();
-        if !options.dry_run {
-            gists.clear();
-        }
-        let stored = context.daemon.store.reader(project, None).stored(&ids).await?;
-        gists.extend(stored.into_iter().map(|(id, entry)| (id, entry.map(|entry| entry.gist()))));
-
-        let (mut fresh, mut anchors) = (Vec::new(), Vec::new());
-        for item in batch {
-            let item = item.and_then(|item| match gists.get(&item.id) {
-                Some(Some(gist)) if *gist != item.gist => Err((
-                    item.number,
-                    Fault::refused(format!("a different entry has the id {}", item.id)).hint("give this one a new id"),
-                )),
-                _ => Ok(item),
-            });
-            match item {
-                Err((number, fault)) => {
-                    progress.failed += 1;
-                    progress.problems.push((number, fault.line(), true));
-                }
-                Ok(item) => {
-                    claims.extend(item.claim);
-                    if gists.insert(item.id, Some(item.gist)).is_some() {
-                        progress.skipped += 1;
-                    } else {
-                        progress
-                            .problems
-                            .extend(item.warnings.into_iter().map(|warning| (item.number, warning, false)));
-                        fresh.push(item.pending);
-                        anchors.extend(item.anchors);
-                    }
-                }
-            }
-        }
-        let (count, mut raced) = (fresh.len() as u64, 0);
-        if !options.dry_run && count > 0 {
-            let written = context.daemon.store.append_with(fresh, vec![Note::anchors(project, &anchors)]).await?;
-            missing.extend(context.missing_files(&anchors));
-            raced = written.iter().filter(|written| matches!(written, Written::Existing { .. })).count() as u64;
-        }
-        progress.imported += count - raced;
-        progress.skipped += raced;
-        report(progress.clone()).await;
-        progress.problems.clear();
+    let start = *context.daemon.store.head().borrow();
+    let (progress, gists, claims, missing) = Default::default();
+    let mut importer = Importer { context: &context, project, dry_run, progress, gists, claims, missing };
+    while let Some(batch) = batches.recv().await {
+        importer.store(batch).await?;
+        report(importer.progress.clone()).await;
+        importer.progress.problems.clear();
+        importer.progress.preview.clear();
     }
-    reading.await.map_err(|_| Fault::failed("the import hit a bug in Decide"))??;
-    for claims in claims.chunks(BATCH_LINES).filter(|_| !options.dry_run) {
+    ended.await.map_err(|_| Fault::failed("the import hit a bug in Decide"))??;
+    for claims in importer.claims.chunks(BATCH_LINES).filter(|_| !dry_run) {
         make_good(&context, project, claims).await?;
     }
-    if !options.dry_run && !options.global {
-        context.follow_renames(missing).await?;
+    if !dry_run && !global {
+        context.daemon.store.flush().await;
+        context.follow_renames(importer.missing).await?;
         context.publish(start).await?;
     }
-    report(progress).await;
+    report(importer.progress).await;
     Ok(())
 }
 
-fn read(context: &Context, project: ProjectKey, source: impl Read, batches: &mpsc::Sender<Batch>) -> Result<()> {
-    let mut parser = Parser::new(context, project == ProjectKey::GLOBAL);
-    let mut source = BufReader::with_capacity(
-        1 << 16,
-        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source),
-    );
-    let broken = |error| Fault::failed(format!("the file broke off: {error}")).hint("import it again");
-    let (mut batch, mut batch_bytes, mut bytes) = (Vec::new(), 0, Vec::new());
-    for number in 1.. {
-        bytes.clear();
-        let length = source.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut bytes).map_err(broken)?;
-        let line = if length > MAX_LINE_BYTES && !bytes.ends_with(b"\n") {
-            source.skip_until(b'\n').map_err(broken)?;
-            Some(Err(Fault::invalid("the line is longer than 16 MiB")))
-        } else {
-            match str::from_utf8(&bytes) {
-                // Files that were joined keep their byte order marks.
-                Ok(text) => Some(text.trim_start_matches('\u{feff}').trim())
-                    .filter(|text| !text.is_empty())
-                    .map(|text| parser.parse(text)),
-                Err(_) => Some(Err(Fault::invalid("the line is not UTF-8").hint("save the file as UTF-8"))),
-            }
-        };
-        batch.extend(
-            line.map(|line| {
-                line.map(|line| Item::new(context, number, project, line)).map_err(|fault| (number, fault))
-            }),
-        );
-        batch_bytes += length;
-        let is_ready = length == 0 || batch.len() >= BATCH_LINES || batch_bytes >= BATCH_BYTES;
-        let is_unwanted = is_ready && batches.blocking_send((take(&mut batch), take(&mut batch_bytes))).is_err();
-        if is_unwanted || length == 0 {
-            break;
-        }
-    }
-    Ok(())
+struct Importer<'a> {
+    context: &'a Context,
+    project: ProjectKey,
+    dry_run: bool,
+    progress: Progress,
+    /// What each id stands for, unless that is erased or hidden. A dry run has to remember what it would have stored.
+    gists: HashMap<Id, Option<Id>>,
+    claims: Vec<Claim>,
+    /// The files that the new records are about and that are not here.
+    missing: Vec<String>,
 }
 
-impl Item {
-    fn new(context: &Context, number: u64, project: ProjectKey, line: Line) -> Item {
-        let Line { entry, has_time, status, superseded_by, warnings } = line;
-        let (id, gist) = (entry.id().clone(), entry.gist());
-        let claims = matches!(&entry, Entry::Record(record)
-            if !status.stands() || (record.kind == RecordType::Supersede && record.supersedes.is_empty()));
-        let anchors = match &entry {
-            Entry::Record(record) if project != ProjectKey::GLOBAL => {
-                let view = context.view();
-                context.anchor(record, view.position.head.as_ref().map(|head| record.commit.as_ref().unwrap_or(head)))
-            }
-            _ => Vec::new(),
-        };
-        Item {
-            anchors,
-            claim: claims.then(|| Claim { id: id.clone(), status, superseded_by }),
-            pending: if has_time { Pending::dated(project, entry) } else { Pending::new(project, entry) },
-            number,
-            id,
-            gist,
-            warnings,
-        }
+impl Importer<'_> {
+    fn reader(&self) -> Reader<'_> {
+        self.context.daemon.store.reader(self.project, None)
     }
-}
 
-/// Writes the revisions that a hand-written or partial file leaves out. A whole export needs none.
-async fn make_good(context: &Context, project: ProjectKey, claims: &[Claim]) -> Result<()> {
-    let (store, global) = (&context.daemon.store, project == ProjectKey::GLOBAL);
-    let ids: Vec<Id> = claims.iter().flat_map(|claim| claim.superseded_by.iter().chain([&claim.id])).cloned().collect();
-    let excerpt = store.reader(project, None).excerpt_of(&ids).await?;
-    for claim in claims {
-        let untouched = |known: &&Arc<Known>| known.status == Status::Active && known.revisions.is_empty();
-        let Some(Known { record, .. }) = excerpt.get(global, &claim.id).filter(untouched).map(Arc::as_ref) else {
-            continue;
-        };
-        let id = Id::derived(&["import", record.id.as_str(), claim.status.as_str()]);
-        let successor =
-            claim.superseded_by.iter().filter(|id| **id != record.id).find_map(|id| excerpt.get(global, id));
-        let revision = match (claim.status, successor) {
-            (Status::Superseded, Some(by)) if by.record.supersedes.contains(&record.id) => continue,
-            (Status::Superseded, Some(by)) => {
-                Revision { supersedes: vec![record.id.clone()], ..Revision::of(&by.record, id, Action::Link) }
-            }
-            (Status::Superseded | Status::Resolved, _) => Revision {
-                reasoning: Some(format!("Imported as {}.", claim.status)),
-                ..Revision::of(record, id, Action::Resolve)
-            },
-            (Status::Forgotten, _) => Revision::of(record, id, Action::Forget),
-            // A `supersede` that names nothing lifts the verdicts that stood on its entity then.
-            (Status::Active | Status::Disputed, _) => {
-                let (then, entity) =
-                    (store.reader(project, Some(record.created_at)), std::slice::from_ref(&record.entity));
-                let threads = then.threads(entity, &then.lineage(entity).await?, ATTEMPT_WINDOW).await?;
-                let verdicts =
-                    threads.iter().flat_map(|thread| thread.verdicts()).filter(|known| known.global == global);
-                let supersedes: Vec<Id> = verdicts.map(|known| known.record.id.clone()).collect();
-                if supersedes.is_empty() {
+    async fn store(&mut self, Batch { rows, bytes, sources }: Batch) -> Result<()> {
+        self.progress.bytes += bytes as u64;
+        self.progress.formats = sources;
+        if !self.dry_run {
+            self.gists.clear();
+        }
+        let ids = rows.iter().filter_map(|(.., row)| if let Gated::Entry(item) = row { Some(&item.id) } else { None });
+        let stored = self.reader().stored(&Vec::from_iter(ids)).await?;
+        let gist = |entry: Option<Entry>| entry.filter(|entry| !entry.is_withheld()).map(|entry| entry.gist());
+        self.gists.extend(stored.into_iter().map(|(id, entry)| (id, gist(entry))));
+
+        let (mut fresh, mut anchors) = (Vec::new(), Vec::new());
+        for (file, line, row) in rows {
+            let problem = |message, failed| Problem { file: file.to_string(), line, message, failed };
+            let mut item = match row {
+                Gated::Entry(item) => item,
+                Gated::Session(session) => {
+                    self.keep(*session).await?;
                     continue;
                 }
-                Revision { supersedes, ..Revision::of(record, id, Action::Link) }
+                Gated::Fault(fault) => {
+                    self.tell(problem(fault.line(), true));
+                    continue;
+                }
+                Gated::Notice(notice) => {
+                    self.tell(problem(notice, false));
+                    continue;
+                }
+            };
+            self.take_latest_wording(&mut item).await?;
+            let known = self.gists.get(&item.id);
+            if known.and_then(Option::as_ref).zip(item.gist.as_ref()).is_some_and(|(known, own)| known != own) {
+                let clash = Fault::refused(format!("a different entry has the id {}", item.id));
+                self.tell(problem(clash.hint("give this one a new id").line(), true));
+                continue;
             }
-        };
-        store.append(vec![Pending::dated(project, Entry::Revision(revision))]).await?;
+            self.claims.extend(item.claim);
+            if known.is_some() {
+                self.progress.skipped += 1;
+                continue;
+            }
+            self.gists.insert(item.id, item.gist);
+            item.warnings.into_iter().for_each(|warning| self.tell(problem(warning, false)));
+            self.progress.preview.push_str(&item.preview);
+            fresh.push(item.pending);
+            anchors.extend(item.anchors);
+        }
+        let (count, mut raced) = (fresh.len() as u64, 0);
+        if !self.dry_run && count > 0 {
+            let notes = vec![Note::anchors(self.project, &anchors)];
+            let written = self.context.daemon.store.append_with(fresh, notes).await?;
+            self.missing.extend(self.context.missing_files(&anchors));
+            raced = written.iter().filter(|written| matches!(written, Written::Existing { .. })).count() as u64;
+        }
+        self.progress.imported += count - raced;
+        self.progress.skipped += raced;
+        Ok(())
     }
-    Ok(())
+
+    fn tell(&mut self, problem: Problem) {
+        self.progress.failed += u64::from(problem.failed);
+        self.progress.problems.push(problem);
+    }
+
+    /// Each edit of an ADR or a migration is a record that supersedes the one before, under the next id of a series.
+    async fn take_latest_wording(&mut self, item: &mut Item) -> Result<()> {
+        let Some((mut record, lifts)) =
+            item.editable.take().filter(|_| self.gists.contains_key(&item.id)).map(|own| *own)
+        else {
+            return Ok(());
+        };
+        let (reader, global) =
+            (self.context.daemon.store.reader(self.project, None), self.project == ProjectKey::GLOBAL);
+        let mut latest = item.id.clone();
+        let next = loop {
+            let next = Id::derived(&["edited", latest.as_str()]);
+            if reader.stored(&[&next]).await?.is_empty() {
+                break next;
+            }
+            latest = next;
+        };
+        let excerpt = reader.excerpt_of(&[std::slice::from_ref(&latest), &lifts].concat()).await?;
+        let Some(old) = excerpt.get(global, &latest) else { return Ok(()) };
+        // New words must not bring back what has been lifted since.
+        if old.status.stands() && item.gist.as_ref().is_some_and(|gist| *gist != old.record.gist()) {
+            let standing =
+                lifts.into_iter().filter(|id| excerpt.get(global, id).is_some_and(|known| known.status.stands()));
+            (record.id, record.supersedes) = (next.clone(), standing.chain([latest]).collect());
+            record.created_at = old.record.created_at;
+            (item.id, item.pending) = (next, Pending::dated(self.project, Entry::Record(record)));
+        } else {
+            self.gists.insert(latest.clone(), None);
+            item.id = latest;
+        }
+        item.claim.iter_mut().for_each(|claim| claim.id = item.id.clone());
+        Ok(())
+    }
+
+    async fn keep(&mut self, session: Session) -> Result<()> {
+        let store = &self.context.daemon.store;
+        let saved = store.saved_sessions(self.project, &session.id, Time::MIN, 1000).await?;
+        let saved = saved.iter().find(|saved| saved.id == session.id && saved.agent == session.agent);
+        if self.project != ProjectKey::GLOBAL && saved.is_none_or(|saved| saved.ended_at < session.ended_at) {
+            self.progress.sessions += 1;
+            if !self.dry_run {
+                store.save_session(self.project, (session.id.clone(), session.agent.clone()), move || session);
+            }
+        }
+        Ok(())
+    }
 }

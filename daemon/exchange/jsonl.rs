@@ -1,28 +1,28 @@
 //! The native format: an entry per line, as JSON.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Map, Value};
 
+use super::read::row::{is_named, object};
 use crate::fault::{Fault, Result};
 use crate::memory::gate::{list, parsed};
-use crate::memory::{Draft, Effect, Entity, Entry, Flag, Id, RecordType, Revision, Status, Time, Verdict};
-use crate::service::{Context, Scanned};
+use crate::memory::{Draft, Effect, Entity, Entry, Flag, Id, Known, Logged, RecordType, Revision, Status, Time, Verdict};
+use crate::service::Context;
 
 /// A record goes out as it was written, since its revisions follow, but with the status that they give it.
-pub fn write(Scanned { logged, known }: &Scanned, out: &mut Vec<u8>) -> Result<()> {
+pub fn line(logged: &Logged, known: Option<&Known>) -> Result<Map<String, Value>> {
     let line = match &logged.entry {
         Entry::Revision(revision) => serde_json::to_value(revision),
         Entry::Record(record) => serde_json::to_value(record).map(|mut line| {
             line["global"] = logged.global.into();
-            line["status"] = known.as_ref().map_or(Status::Active, |known| known.status).as_str().into();
+            line["status"] = known.map_or(Status::Active, |known| known.status).as_str().into();
             line["superseded_by"] = known.iter().flat_map(|known| &known.superseded_by).map(Id::as_str).collect();
             line
         }),
     };
-    serde_json::to_writer(&mut *out, &line.map_err(Fault::failed)?).map_err(Fault::failed)?;
-    out.push(b'\n');
-    Ok(())
+    line.map(object).map_err(Fault::failed)
 }
 
 /// A line that has passed the gate.
@@ -45,20 +45,6 @@ pub struct Parser<'a> {
 impl<'a> Parser<'a> {
     pub fn new(context: &'a Context, global: bool) -> Parser<'a> {
         Parser { context, global, occurrences: HashMap::new() }
-    }
-
-    pub fn parse(&mut self, text: &str) -> Result<Line> {
-        let fields = match serde_json::from_str(text) {
-            Ok(Value::Object(fields)) => fields,
-            Ok(_) => return Err(Fault::invalid("this is not a JSON object").hint("put one object on each line")),
-            Err(error) => {
-                let reason = error.to_string();
-                let reason = reason.split(" at line ").next().unwrap_or_default();
-                return Err(Fault::invalid(format!("invalid JSON at column {}: {reason}", error.column()))
-                    .hint("put one whole object on each line"));
-            }
-        };
-        self.take(fields, None)
     }
 
     /// Without an id of its own or a `default_id`, an entry gets one from its content.
@@ -122,17 +108,20 @@ impl<'a> Parser<'a> {
 
     /// The same for the same content in any order of keys, and different for each repeat of it.
     fn derive_id(&mut self, fields: &Fields) -> Id {
-        let mut content: Value = fields
-            .0
-            .iter()
-            .filter(|(_, value)| !value.is_null())
-            .map(|(name, value)| (name.to_lowercase(), value.clone()))
+        let sorted = |value: &Value| {
+            let mut value = value.clone();
+            value.sort_all_objects();
+            value
+        };
+        let content: BTreeMap<String, Cow<Value>> = (fields.0.iter().filter(|(_, value)| !value.is_null()))
+            .map(|(name, value)| {
+                (name.to_lowercase(), if value.is_string() { Cow::Borrowed(value) } else { Cow::Owned(sorted(value)) })
+            })
             .collect();
-        content.sort_all_objects();
-        let hash = Id::derived(&[&content.to_string()]);
+        let hash = Id::derived(&[&serde_json::to_string(&content).unwrap_or_default()]);
         let occurrence = self.occurrences.entry(hash.clone()).and_modify(|count| *count += 1).or_insert(1);
         // Entries of one time take effect by id, and lines that give only a date share one. The likely order wins.
-        let rank = match content["type"].as_str().and_then(|kind| kind.parse::<RecordType>().ok()) {
+        let rank = match content.get("type").and_then(|kind| kind.as_str()?.parse::<RecordType>().ok()) {
             Some(kind) if kind.effect() == Effect::Addition => 1,
             Some(RecordType::Supersede) | None => 9,
             Some(kind) if kind.closes() => 7,
@@ -147,10 +136,7 @@ struct Fields(Map<String, Value>);
 
 impl Fields {
     fn name_of(&self, name: &str) -> Option<&String> {
-        self.0
-            .keys()
-            .find(|key| *key == name)
-            .or_else(|| self.0.keys().find(|key| key.trim().eq_ignore_ascii_case(name)))
+        self.0.keys().find(|key| *key == name).or_else(|| self.0.keys().find(|key| is_named(key, name)))
     }
 
     fn take(&mut self, name: &str) -> Option<Value> {

@@ -1,14 +1,17 @@
 //! Moving entries in and out of the store.
 
+mod claims;
 pub mod commits;
+mod export;
+mod feed;
+mod files;
 mod import;
 pub mod jsonl;
+mod mask;
+mod read;
 pub mod shared;
+mod write;
 
-pub use import::{Options, Progress, import};
-
-use crate::memory::names;
-
-names!(Format, "a format" {
-    Jsonl = "jsonl",
-});
+pub use export::{Export, Format, Part};
+pub use files::{Files, Label};
+pub use import::{Options, Problem, Progress, import};

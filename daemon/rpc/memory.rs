@@ -2,23 +2,17 @@
 
 use std::sync::Arc;
 
-use tokio::sync::mpsc;
 use tonic::{Request, Response, Streaming};
 
 use super::convert::{self, answer, say};
-use super::streams::{Replies, Upload};
+use super::streams::Replies;
 use super::{Api, Reply, pb};
-use crate::exchange::{self, Format, Progress};
 use crate::fault::{Fault, FaultKind};
 use crate::memory::gate::{parsed, present};
 use crate::memory::{ATTEMPT_WINDOW, Entry, Known, Standing};
 use crate::recall::Question;
 use crate::service::{Context, Cursor, Found, Receipt, Scanned};
-use crate::store::ProjectKey;
 use crate::text::{Summary, Voice};
-
-/// Well under the 4 MiB that gRPC clients accept unless told otherwise.
-const CHUNK_BYTES: usize = 1 << 20;
 
 fn written(verb: &str, receipt: Receipt, voice: Option<Voice>) -> Reply<pb::WriteResponse> {
     Ok(Response::new(pb::WriteResponse {
@@ -220,57 +214,10 @@ impl pb::memory_server::Memory for Api {
     }
 
     async fn import(&self, request: Request<Streaming<pb::ImportRequest>>) -> Reply<Self::ImportStream> {
-        let mut parts = request.into_inner();
-        let pb::ImportRequest { caller, format, dry_run, global, data } = parts.message().await?.unwrap_or_default();
-        let (context, _) = self.enter(caller).await?;
-        let Format::Jsonl = parsed("format", format)?.unwrap_or(Format::Jsonl);
-        Ok(
-            self.stream(|replies: mpsc::Sender<pb::ImportResponse>| async move {
-                let report = |Progress { imported, skipped, failed, bytes, problems }| {
-                    let problems = problems
-                        .into_iter()
-                        .map(|(line, message, failed)| pb::Problem { line, message, failed })
-                        .collect();
-                    let replies = replies.clone();
-                    async move {
-                        drop(replies.send(pb::ImportResponse { imported, skipped, failed, bytes, problems }).await)
-                    }
-                };
-                exchange::import(
-                    Arc::new(context),
-                    Upload::new(data, parts),
-                    exchange::Options { dry_run, global },
-                    report,
-                )
-                .await
-            }),
-        )
+        self.take_files(request.into_inner()).await
     }
 
     async fn export(&self, request: Request<pb::ExportRequest>) -> Reply<Self::ExportStream> {
-        let pb::ExportRequest { caller, format, filter, global } = request.into_inner();
-        let (context, _) = self.enter(caller).await?;
-        let Format::Jsonl = parsed("format", format)?.unwrap_or(Format::Jsonl);
-        let filter = context.filter(convert::wanted(filter)).await?.with_forgotten();
-        Ok(self.stream(|replies| async move {
-            let store = &context.daemon.store;
-            let through = *store.head().borrow();
-            let reader = store.reader(if global { ProjectKey::GLOBAL } else { context.project() }, filter.as_of);
-            let total = reader.entry_count().await?;
-            let mut cursor = Cursor { reader, filter: &filter, with_global: false, after: 0, seen: 0 };
-            while let Some(page) = cursor.next(through).await? {
-                let mut data = Vec::new();
-                for (place, scanned) in page.iter().enumerate() {
-                    exchange::jsonl::write(scanned, &mut data)?;
-                    if data.len() >= CHUNK_BYTES || place + 1 == page.len() {
-                        replies
-                            .send(pb::ExportResponse { data: std::mem::take(&mut data), done: cursor.seen, total })
-                            .await
-                            .ok();
-                    }
-                }
-            }
-            Ok(())
-        }))
+        self.send_log(request.into_inner()).await
     }
 }

@@ -3,6 +3,7 @@
 mod admin;
 mod convert;
 mod delivery;
+mod exchange;
 mod index;
 mod memory;
 mod repository;

@@ -1,15 +1,12 @@
-//! Streams in both directions.
-
-use std::io::{self, Read};
+//! Streams of replies.
 
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
-use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::{Response, Status, Streaming};
+use tonic::{Response, Status};
 
-use super::{Api, pb};
+use super::Api;
 use crate::fault::{Fault, Result};
 
 pub type Replies<T> = BoxStream<'static, Result<T, Status>>;
@@ -39,34 +36,5 @@ impl Api {
             outcome.err().map(|fault| Err(fault.into()))
         });
         Response::new(ReceiverStream::new(receiver).map(Ok).chain(ending).boxed())
-    }
-}
-
-/// The bytes of an import, for a blocking thread to read.
-pub struct Upload {
-    parts: Streaming<pb::ImportRequest>,
-    current: io::Cursor<Vec<u8>>,
-    runtime: Handle,
-}
-
-impl Upload {
-    pub fn new(first: Vec<u8>, parts: Streaming<pb::ImportRequest>) -> Upload {
-        Upload { parts, current: io::Cursor::new(first), runtime: Handle::current() }
-    }
-}
-
-impl Read for Upload {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.current.position() == self.current.get_ref().len() as u64 {
-            match self
-                .runtime
-                .block_on(self.parts.message())
-                .map_err(|status| io::Error::other(status.message().to_owned()))?
-            {
-                Some(part) => self.current = io::Cursor::new(part.data),
-                None => break,
-            }
-        }
-        self.current.read(buffer)
     }
 }

@@ -80,7 +80,7 @@ impl Context {
         self.checkout.root.to_string_lossy().into()
     }
 
-    fn shelf(&self) -> Shelf<'_> {
+    pub fn shelf(&self) -> Shelf<'_> {
         Shelf(&self.checkout.root)
     }
 

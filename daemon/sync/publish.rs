@@ -36,7 +36,7 @@ pub(super) fn may_travel(entry: &Entry, subject: &Record) -> bool {
 
 impl Context {
     /// The user's choice or, without one, the repository's.
-    pub(super) async fn is_sharing(&self) -> Result<bool> {
+    pub async fn is_sharing(&self) -> Result<bool> {
         let chosen = *locked(&self.ledger().await?.sharing);
         Ok(chosen.unwrap_or_else(|| self.shelf().is_marked()))
     }

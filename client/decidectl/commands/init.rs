@@ -15,5 +15,6 @@ pub async fn run(_: Args, context: &Context) -> Result<()> {
     let name = done.project.as_ref().map_or("", |project| &project.name);
     let state = if done.created { "Created" } else { "Kept" };
     context.print(&done, &tame(format_args!("The project {name} is ready. {state} {}.\n", done.config)))?;
+    crate::stores::offer(!context.json(), context).await?;
     if context.json() { Ok(()) } else { crate::past::offer(true, context).await }
 }

@@ -50,7 +50,7 @@ mod export;
 mod forget;
 mod history;
 mod hook;
-mod import;
+pub mod import;
 mod index;
 mod init;
 mod log;

@@ -89,6 +89,7 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
     errors.iter().for_each(|error| output::error(error));
     if errors.is_empty() && !(args.uninstall || args.dry_run || context.json()) {
         if !args.user {
+            crate::stores::offer(!args.yes, context).await?;
             crate::past::offer(!args.yes, context).await?;
         }
         super::index::offer(!args.yes, context).await?;

@@ -1,0 +1,155 @@
+//! Parses one piece of DDL in whichever dialect takes it, and says what it changes.
+
+use sqlparser::ast::{
+    AlterColumnOperation, AlterIndexOperation, AlterTableOperation as Operation, ColumnDef, DataType, Ident,
+    ObjectName, ObjectType, RenameTableNameKind, Statement, TableConstraint,
+};
+use sqlparser::dialect::{Dialect, GenericDialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect};
+use sqlparser::parser::{Parser, ParserError};
+
+use super::change::{Change, qualified};
+use crate::memory::RecordType::{self, *};
+
+const MAX_BYTES: usize = 256 << 10;
+
+/// The error is the first dialect's.
+pub fn parse(sql: &str) -> Result<Statement, String> {
+    // A syntax tree is dropped by recursion, so its size is bounded.
+    if sql.len() > MAX_BYTES {
+        return Err("it is longer than 256 KiB".into());
+    }
+    let dialects: [&dyn Dialect; 4] = [&PostgreSqlDialect {}, &MySqlDialect {}, &SQLiteDialect {}, &GenericDialect {}];
+    let mut first = None;
+    for dialect in dialects {
+        let cause = match Parser::parse_sql(dialect, sql).map(|mut statements| statements.pop()) {
+            Ok(Some(statement)) if columns(&statement).all(is_column) => return Ok(statement),
+            Ok(_) => "it is neither a column nor a constraint".into(),
+            Err(ParserError::ParserError(cause) | ParserError::TokenizerError(cause)) => cause,
+            Err(ParserError::RecursionLimitExceeded) => "it is nested too deep".into(),
+        };
+        first.get_or_insert_with(|| cause.split(" at Line: ").next().unwrap_or_default().to_owned());
+    }
+    Err(first.unwrap_or_default())
+}
+
+fn columns(statement: &Statement) -> impl Iterator<Item = &ColumnDef> {
+    let (defined, operations) = match statement {
+        Statement::CreateTable(table) => (&table.columns[..], &[][..]),
+        Statement::AlterTable(table) => (&[][..], &table.operations[..]),
+        _ => (&[][..], &[][..]),
+    };
+    defined.iter().chain(operations.iter().filter_map(|operation| match operation {
+        Operation::AddColumn { column_def, column_keyword: false, .. } => Some(column_def),
+        _ => None,
+    }))
+}
+
+/// A dialect that lacks `KEY name (a)` reads it as a column `KEY` of the type `name(a)`.
+fn is_column(column: &ColumnDef) -> bool {
+    let is = |text: &str, words: &str| words.split(' ').any(|word| word.eq_ignore_ascii_case(text));
+    let is_list = || match &column.data_type {
+        DataType::Custom(name, modifiers) => {
+            let first = name.to_string().split(' ').next().is_some_and(|word| is(word, "for using key index by"));
+            first
+                || !(modifiers.is_empty()
+                    || modifiers.iter().any(|modifier| modifier.to_string().parse::<u32>().is_ok()))
+        }
+        _ => false,
+    };
+    let name = &column.name.value;
+    column.name.quote_style.is_some()
+        || !(is(name, "constraint primary foreign unique check like column if")
+            || is(name, "key index fulltext spatial exclude period partition") && is_list())
+}
+
+fn parts(name: &ObjectName) -> (Option<&str>, &str) {
+    let mut parts = name.0.iter().rev().filter_map(|part| Some(part.as_ident()?.value.as_str()));
+    let own = parts.next().unwrap_or_default();
+    (parts.next(), own)
+}
+
+pub fn table(name: &ObjectName) -> String {
+    let (schema, table) = parts(name);
+    qualified(schema, table)
+}
+
+/// What a statement changes, apart from the table itself that it may create.
+pub fn changes(statement: &Statement) -> Vec<Change> {
+    match statement {
+        Statement::CreateTable(created) => {
+            let table = table(&created.name);
+            let columns = created.columns.iter().map(|column| Change::column(Add, &table, &column.name.value));
+            columns.chain(created.constraints.iter().filter_map(|constraint| index(constraint, &table))).collect()
+        }
+        Statement::CreateVirtualTable { name, .. } => vec![Change::table(Create, &table(name))],
+        Statement::AlterTable(altered) => {
+            altered.operations.iter().flat_map(|operation| alter(&altered.name, operation)).collect()
+        }
+        Statement::CreateIndex(index) => vec![match &index.name {
+            Some(name) => Change::index(IndexAdd, &table(&index.table_name), parts(name).1),
+            None => Change::table(Modify, &table(&index.table_name)),
+        }],
+        Statement::AlterIndex { name, operation: AlterIndexOperation::RenameIndex { index_name } } => {
+            vec![Change::index(Rename, "", parts(index_name).1).renaming(parts(name).1)]
+        }
+        Statement::Drop { object_type: ObjectType::Table, names, .. } => {
+            names.iter().map(|name| Change::table(Delete, &table(name))).collect()
+        }
+        Statement::Drop { object_type: ObjectType::Index, names, .. } => {
+            names.iter().map(|name| Change::index(IndexRemove, "", parts(name).1)).collect()
+        }
+        Statement::RenameTable(renames) => {
+            renames.iter().map(|rename| rename_table(&rename.old_name, &rename.new_name)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// A table that gets a bare name stays in its schema.
+fn rename_table(from: &ObjectName, to: &ObjectName) -> Change {
+    let (schema, name) = parts(to);
+    Change::table(Rename, &qualified(schema.or(parts(from).0), name)).renaming(&table(from))
+}
+
+fn index(constraint: &TableConstraint, table: &str) -> Option<Change> {
+    let name = match constraint {
+        TableConstraint::Index(index) => &index.name,
+        TableConstraint::Unique(unique) => &unique.index_name,
+        TableConstraint::FulltextOrSpatial(index) => &index.opt_index_name,
+        _ => &None,
+    };
+    Some(Change::index(IndexAdd, table, &name.as_ref()?.value))
+}
+
+fn alter(name: &ObjectName, operation: &Operation) -> Vec<Change> {
+    let table = table(name);
+    let column = |kind: RecordType, column: &Ident| Change::column(kind, &table, &column.value);
+    vec![match operation {
+        Operation::AddColumn { column_def, .. } => column(Add, &column_def.name),
+        Operation::DropColumn { column_names, .. } => {
+            return column_names.iter().map(|name| column(Remove, name)).collect();
+        }
+        Operation::ChangeColumn { old_name, new_name, .. } if old_name.value == new_name.value => {
+            column(Modify, new_name)
+        }
+        Operation::RenameColumn { old_column_name: old_name, new_column_name: new_name }
+        | Operation::ChangeColumn { old_name, new_name, .. } => column(Rename, new_name).renaming(&old_name.value),
+        Operation::AlterColumn { column_name, op: AlterColumnOperation::SetDataType { .. } } => {
+            column(Retype, column_name)
+        }
+        Operation::AlterColumn { column_name, .. } | Operation::ModifyColumn { col_name: column_name, .. } => {
+            column(Modify, column_name)
+        }
+        Operation::RenameTable { table_name: RenameTableNameKind::To(to) | RenameTableNameKind::As(to) } => {
+            rename_table(name, to)
+        }
+        Operation::DropIndex { name } => Change::index(IndexRemove, &table, &name.value),
+        Operation::AddConstraint { constraint, .. } => {
+            index(constraint, &table).unwrap_or_else(|| Change::table(Modify, &table))
+        }
+        Operation::DropConstraint { .. } | Operation::DropPrimaryKey { .. } | Operation::DropForeignKey { .. } => {
+            Change::table(Modify, &table)
+        }
+        _ => return Vec::new(),
+    }]
+}

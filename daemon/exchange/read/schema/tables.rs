@@ -1,0 +1,142 @@
+//! The schema so far, which tells a table that is rebuilt from one that is dropped.
+
+use std::collections::HashMap;
+
+use super::change::Change;
+use crate::memory::EntityType;
+use crate::memory::RecordType::*;
+
+#[derive(Default)]
+pub struct Tables {
+    /// The columns of each table whose creation was seen, by its name in lower case.
+    columns: HashMap<String, Vec<String>>,
+    /// SQL ignores the case of a name and Decide does not, so the first spelling stands for all.
+    spellings: HashMap<String, String>,
+}
+
+impl Tables {
+    /// Takes in one migration, and returns what it comes to.
+    pub fn apply(&mut self, mut changes: Vec<Change>) -> Vec<Change> {
+        while let Some((table, copy)) = rebuilt(&changes) {
+            changes = self.fold(changes, &table, &copy);
+        }
+        // A dump clears the way for each of its tables.
+        let mut created = HashMap::new();
+        for (place, change) in changes.iter().enumerate().filter(|(_, change)| change.is_table(Create, &change.table)) {
+            created.insert(change.table.to_lowercase(), place);
+        }
+        let mut kept = Vec::new();
+        for (place, change) in changes.into_iter().enumerate() {
+            let key = change.table.to_lowercase();
+            let makes_way = created.get(&key).is_some_and(|&later| later > place) && !self.columns.contains_key(&key);
+            if !(change.is_table(Delete, &key) && makes_way) {
+                self.track(&change);
+                kept.push(change);
+            }
+        }
+        kept
+    }
+
+    /// SQLite alters a table by filling a second one and swapping the two, which comes to the difference between them.
+    fn fold(&self, changes: Vec<Change>, table: &str, copy: &str) -> Vec<Change> {
+        let is_either = |name: &str| name.eq_ignore_ascii_case(table) || name.eq_ignore_ascii_case(copy);
+        let is_swap = |change: &Change| {
+            change.member.is_none() && matches!(change.kind, Create | Delete | Rename) && is_either(&change.table)
+        };
+        let (first, last) =
+            (changes.iter().position(is_swap).unwrap_or(0), changes.iter().rposition(is_swap).unwrap_or(0));
+        let mut scratch = Tables {
+            columns: self
+                .columns
+                .get_key_value(&table.to_lowercase())
+                .map(|(name, columns)| (name.clone(), columns.clone()))
+                .into_iter()
+                .collect(),
+            ..Tables::default()
+        };
+        changes[..first].iter().for_each(|change| scratch.track(change));
+        let mut old = scratch.columns.remove(&table.to_lowercase());
+
+        let (mut folded, mut definition) = (Vec::new(), None);
+        for (place, mut change) in changes.into_iter().enumerate() {
+            if is_swap(&change) {
+                if change.kind == Create {
+                    change = Change { kind: Modify, table: table.into(), ..change };
+                    folded.push(definition.insert(change).clone());
+                }
+            } else if (first..=last).contains(&place) && is_either(&change.table) {
+                // Without the old columns, none can be told to be new.
+                let is_new = |old: &mut Vec<String>| {
+                    let place = old
+                        .iter()
+                        .position(|column| change.member.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(column)));
+                    place.map(|place| old.remove(place)).is_none()
+                };
+                if change.kind != Add || old.as_mut().is_some_and(is_new) {
+                    folded.push(Change { table: table.into(), ..change });
+                }
+            } else {
+                folded.push(change);
+            }
+            if let Some(definition) = definition.as_ref().filter(|_| place == last) {
+                let gone = |column| Change {
+                    kind: Remove,
+                    entity_type: EntityType::Column,
+                    member: Some(column),
+                    ..definition.clone()
+                };
+                folded.extend(old.take().into_iter().flatten().map(gone));
+            }
+        }
+        folded
+    }
+
+    fn track(&mut self, change: &Change) {
+        let key = change.table.to_lowercase();
+        match (change.kind, change.entity_type, &change.member) {
+            (Create, ..) => drop(self.columns.entry(key).or_default()),
+            (Delete, ..) => drop(self.columns.remove(&key)),
+            (Rename, EntityType::Table, _) => {
+                let moved = change.former.as_ref().and_then(|former| self.columns.remove(&former.to_lowercase()));
+                self.columns.extend(moved.map(|columns| (key, columns)));
+            }
+            (Add | Remove | Rename, EntityType::Column, Some(column)) => {
+                if let Some(columns) = self.columns.get_mut(&key) {
+                    columns.retain(|own| !own.eq_ignore_ascii_case(change.former.as_ref().unwrap_or(column)));
+                    columns.extend(Some(column.clone()).filter(|_| change.kind != Remove));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The entity that `change` is about, and the one that this was before.
+    pub fn entities(&mut self, change: &Change) -> (String, Option<String>) {
+        let mut spell = |name: String| self.spellings.entry(name.to_lowercase()).or_insert(name).clone();
+        let mut entity = |own: &String| match change.entity_type {
+            EntityType::Column => {
+                let table = spell(change.table.clone());
+                spell(format!("{table}.{own}"))
+            }
+            _ => spell(own.clone()),
+        };
+        let former = change.former.as_ref().map(&mut entity);
+        let entity = entity(change.member.as_ref().unwrap_or(&change.table));
+        (entity.clone(), former.filter(|former| *former != entity))
+    }
+}
+
+/// A table, and the name that its new or its old self has for the while.
+fn rebuilt(changes: &[Change]) -> Option<(String, String)> {
+    changes.iter().enumerate().find_map(|(place, rename)| {
+        let (from, to) = (rename.former.as_ref().filter(|_| rename.member.is_none())?, &rename.table);
+        let has = |changes: &[Change], kind, table: &str| changes.iter().any(|change| change.is_table(kind, table));
+        let (before, after) = changes.split_at(place);
+        if has(before, Create, from) && has(before, Delete, to) && !has(before, Create, to) {
+            Some((to.clone(), from.clone()))
+        } else {
+            (has(after, Create, from) && has(after, Delete, to) && !has(before, Create, from))
+                .then(|| (from.clone(), to.clone()))
+        }
+    })
+}
