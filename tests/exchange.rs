@@ -6,10 +6,6 @@ use serde_json::json;
 
 use crate::support::*;
 
-fn counts(imported: u32, skipped: u32, failed: u32) -> serde_json::Value {
-    json!({ "imported": imported, "skipped": skipped, "failed": failed })
-}
-
 #[test]
 fn a_project_comes_back_whole_in_any_order() {
     let project = Project::new();

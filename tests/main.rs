@@ -2,6 +2,7 @@
 
 mod support;
 
+mod adrs;
 mod bad_input;
 mod branches;
 mod briefing;
@@ -9,6 +10,7 @@ mod commits;
 mod download;
 mod durability;
 mod exchange;
+mod exports;
 mod freshness;
 mod gate;
 mod guards;
@@ -17,6 +19,7 @@ mod library;
 mod life;
 mod mcp;
 mod meaning;
+mod migrations;
 mod model;
 mod peers;
 mod projects;
@@ -26,6 +29,8 @@ mod settings;
 mod setup;
 mod sharing;
 mod store;
+mod stores;
+mod tables;
 mod terminal;
 mod upkeep;
 mod watch;

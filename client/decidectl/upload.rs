@@ -105,7 +105,8 @@ pub fn send(files: Vec<Upload>, options: v1::ImportRequest, parts: &mpsc::Sender
 
 /// A database and its write-ahead log, as they were at one moment. Opening it with SQLite would make files beside it.
 fn snapshot(path: &Path) -> Result<(Vec<u8>, Vec<u8>)> {
-    let wal = PathBuf::from_iter([format!("{}-wal", path.display())]);
+    let mut wal = path.as_os_str().to_owned();
+    wal.push("-wal");
     let read_wal = |limit: u64| {
         let mut bytes = Vec::new();
         match File::open(&wal).and_then(|file| file.take(limit).read_to_end(&mut bytes)) {

@@ -189,12 +189,13 @@ impl Importer<'_> {
         };
         let excerpt = reader.excerpt_of(&[std::slice::from_ref(&latest), &lifts].concat()).await?;
         let Some(old) = excerpt.get(global, &latest) else { return Ok(()) };
+        // A migration that is imported alone may spell a name in another case than the ones before it.
+        (record.entity, record.created_at) = (old.record.entity.clone(), old.record.created_at);
         // New words must not bring back what has been lifted since.
-        if old.status.stands() && item.gist.as_ref().is_some_and(|gist| *gist != old.record.gist()) {
+        if old.status.stands() && item.gist.is_some() && record.gist() != old.record.gist() {
             let standing =
                 lifts.into_iter().filter(|id| excerpt.get(global, id).is_some_and(|known| known.status.stands()));
             (record.id, record.supersedes) = (next.clone(), standing.chain([latest]).collect());
-            record.created_at = old.record.created_at;
             (item.id, item.pending) = (next, Pending::dated(self.project, Entry::Record(record)));
         } else {
             self.gists.insert(latest.clone(), None);

@@ -106,18 +106,24 @@ impl<'a> Parser<'a> {
         if text.starts_with('/') { self.context.checkout.entity(text) } else { text.parse() }
     }
 
-    /// The same for the same content in any order of keys, and different for each repeat of it.
+    /// The same for the same content, however its keys, its type and its time are spelled, and different for each
+    /// repeat of it.
     fn derive_id(&mut self, fields: &Fields) -> Id {
-        let sorted = |value: &Value| {
-            let mut value = value.clone();
-            value.sort_all_objects();
-            value
-        };
-        let content: BTreeMap<String, Cow<Value>> = (fields.0.iter().filter(|(_, value)| !value.is_null()))
-            .map(|(name, value)| {
-                (name.to_lowercase(), if value.is_string() { Cow::Borrowed(value) } else { Cow::Owned(sorted(value)) })
-            })
-            .collect();
+        let mut content: BTreeMap<String, Cow<Value>> = BTreeMap::new();
+        for (name, value) in fields.0.iter().filter(|(_, value)| !value.is_null()) {
+            let name = name.trim().to_lowercase();
+            let usual = match (name.as_str(), value.as_str()) {
+                ("type" | "priority", Some(word)) => Some(word.trim().to_lowercase().into()),
+                ("created_at", Some(time)) => time.parse::<Time>().ok().map(|time| time.to_string().into()),
+                (_, Some(_)) => None,
+                (_, None) => {
+                    let mut sorted = value.clone();
+                    sorted.sort_all_objects();
+                    Some(sorted)
+                }
+            };
+            content.insert(name, usual.map_or(Cow::Borrowed(value), Cow::Owned));
+        }
         let hash = Id::derived(&[&serde_json::to_string(&content).unwrap_or_default()]);
         let occurrence = self.occurrences.entry(hash.clone()).and_modify(|count| *count += 1).or_insert(1);
         // Entries of one time take effect by id, and lines that give only a date share one. The likely order wins.

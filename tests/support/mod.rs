@@ -219,6 +219,14 @@ impl Project {
         .json()
     }
 
+    /// Each record as its type and its entity, in the order of the log.
+    pub fn told(&self) -> Vec<String> {
+        let lines = self.ctl(&["export"]).ok();
+        let entries = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        let tell = |entry: Value| format!("{} {}", entry["type"].as_str().unwrap(), entry["entity"].as_str().unwrap());
+        entries.filter(|entry| entry["type"] != "revision").map(tell).collect()
+    }
+
     pub fn mcp(&self, client: &str) -> Mcp {
         Mcp::open(&mut self.command(DECIDE_MCP), client)
     }
@@ -231,6 +239,16 @@ pub fn real(file: &str) -> Vec<Value> {
     let text = fs::read_to_string(folder.join(file))
         .unwrap_or_else(|error| panic!("{}: {error}", folder.join(file).display()));
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// What `import --json` prints.
+pub fn counts(imported: u32, skipped: u32, failed: u32) -> Value {
+    serde_json::json!({ "imported": imported, "skipped": skipped, "failed": failed })
+}
+
+/// A path below `tests/fixtures`.
+pub fn fixture(path: &str) -> String {
+    format!("{}/tests/fixtures/{path}", env!("CARGO_MANIFEST_DIR"))
 }
 
 pub fn column(list: &Value, field: &str) -> Vec<String> {

@@ -75,10 +75,14 @@ impl Snapshot {
                 sink(document, line, session.map_or_else(|fault| fault, |session| Row::Session(session.into())));
             })?;
         }
-        if source == Source::Engram && self.has("conversations", "topic")? {
-            self.each("SELECT 1 FROM conversations LIMIT 1", |_, _| {
-                sink(document, 0, Row::Notice("its consultations are left out".into()));
-            })?;
+        let left_out = [
+            ("checkpoints", "meta", "key", "SELECT 1 FROM meta WHERE key LIKE 'checkpoint:%' LIMIT 1"),
+            ("consultations", "conversations", "topic", "SELECT 1 FROM conversations LIMIT 1"),
+        ];
+        for (what, table, column, any) in left_out {
+            if source == Source::Engram && self.has(table, column)? {
+                self.each(any, |_, _| sink(document, 0, Row::Notice(format!("its {what} are left out"))))?;
+            }
         }
         Ok(Some(source))
     }

@@ -12,6 +12,8 @@ mod schema;
 mod sedimem;
 mod selvedge;
 mod table;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 use self::objects::Objects;

@@ -15,28 +15,22 @@ const LISTS: [&str; 5] = ["records", "events", "entries", "items", "traces"];
 pub struct Objects<'a> {
     bytes: &'a [u8],
     at: usize,
-    end: usize,
     lines: Lines<'a>,
     in_list: bool,
+    /// Where the envelope ends that the list is in.
+    envelope_end: usize,
 }
 
 impl<'a> Objects<'a> {
     pub fn new(bytes: &'a [u8]) -> Objects<'a> {
-        let whole = Objects { bytes, at: 0, end: bytes.len(), lines: Lines::new(bytes), in_list: false };
-        match enveloped(bytes) {
-            Some(list) => {
-                let at = list.get().as_ptr().addr() - bytes.as_ptr().addr();
-                Objects { at, end: at + list.get().len(), ..whole }
-            }
-            None => whole,
-        }
+        Objects { bytes, at: 0, lines: Lines::new(bytes), in_list: false, envelope_end: 0 }
     }
 
     /// Moves to the next line that opens an object as far in as the one that failed.
     fn recover(&mut self) {
         let start = self.bytes[..self.at].iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
         let indent = |line: &[u8]| line.len() - line.trim_ascii_start().len();
-        let mut lines = self.bytes[start..self.end].split_inclusive(|byte| *byte == b'\n');
+        let mut lines = self.bytes[start..].split_inclusive(|byte| *byte == b'\n');
         let failed = lines.next().unwrap_or_default();
         let spans_lines = self.in_list || failed.trim_ascii() == b"{";
         self.at = start + failed.len();
@@ -50,7 +44,7 @@ impl<'a> Objects<'a> {
     }
 
     fn fault(&self, error: &serde_json::Error, line: u64) -> (u64, Fault) {
-        let first = self.bytes[self.at..self.end].split(|byte| *byte == b'\n').next().unwrap_or_default();
+        let first = self.bytes[self.at..].split(|byte| *byte == b'\n').next().unwrap_or_default();
         // A line that breaks off is at fault itself, though the parser stumbles only on a later one.
         if first.trim_ascii() != b"{"
             && let Err(fault) = self::line(first)
@@ -67,23 +61,30 @@ impl Iterator for Objects<'_> {
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            match &self.bytes[self.at..self.end] {
+            match &self.bytes[self.at..] {
                 [] if std::mem::take(&mut self.in_list) => {
                     let fault = Fault::invalid("the file ends before its list does").hint("export it again");
-                    return Some((self.lines.at(self.end.saturating_sub(1)), Err(fault)));
+                    return Some((self.lines.at(self.bytes.len().saturating_sub(1)), Err(fault)));
                 }
                 [] => return None,
                 // Files that were joined keep their byte order marks.
                 [0xef, 0xbb, 0xbf, ..] => self.at += 2,
                 [b'[', ..] if !self.in_list => self.in_list = true,
-                [b']', ..] if self.in_list => self.in_list = false,
+                [b']', ..] if self.in_list => {
+                    (self.in_list, self.at) = (false, self.at.max(self.envelope_end.saturating_sub(1)))
+                }
                 [byte, ..] if *byte == b',' || byte.is_ascii_whitespace() => {}
+                rest if !self.in_list
+                    && let Some((list, length)) = enveloped(rest) =>
+                {
+                    (self.in_list, self.envelope_end, self.at) = (true, self.at + length, self.at + list);
+                }
                 _ => break,
             }
             self.at += 1;
         }
         let line = self.lines.at(self.at);
-        let mut values = Deserializer::from_slice(&self.bytes[self.at..self.end]).into_iter();
+        let mut values = Deserializer::from_slice(&self.bytes[self.at..]).into_iter();
         Some(match values.next()? {
             Ok(value) => {
                 self.at += values.byte_offset();
@@ -98,11 +99,14 @@ impl Iterator for Objects<'_> {
     }
 }
 
-fn enveloped(bytes: &[u8]) -> Option<&RawValue> {
-    let fields: HashMap<String, &RawValue> = serde_json::from_slice(bytes).ok()?;
+/// If `bytes` begin with an envelope: where its list begins, and where it ends itself.
+fn enveloped(bytes: &[u8]) -> Option<(usize, usize)> {
+    let mut values = Deserializer::from_slice(bytes).into_iter();
+    let fields: HashMap<String, &RawValue> = values.next()?.ok()?;
     let is_entry = fields.keys().any(|key| ["entity", "entity_path", "files"].iter().any(|name| is_named(key, name)));
     let list = |name| fields.iter().find(|(key, list)| is_named(key, name) && list.get().starts_with('['));
-    LISTS.into_iter().find_map(list).map(|(_, list)| *list).filter(|_| !is_entry)
+    let (_, list) = LISTS.into_iter().find_map(list).filter(|_| !is_entry)?;
+    Some((list.get().as_ptr().addr() - bytes.as_ptr().addr(), values.byte_offset()))
 }
 
 /// The object on a line of its own.

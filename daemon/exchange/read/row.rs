@@ -74,13 +74,18 @@ impl Document {
         self.file_name().rsplit_once('.').map(|(_, ending)| ending.to_ascii_lowercase()).unwrap_or_default()
     }
 
-    /// Its text with `\n` for every line break, or the first line that is not UTF-8.
+    /// Its [`tidy`] text, or the first line that is not UTF-8.
     pub fn text(&self) -> Result<String, (u64, Fault)> {
         match str::from_utf8(&self.bytes) {
-            Ok(text) => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
+            Ok(text) => Ok(tidy(text)),
             Err(error) => Err((Lines::new(&self.bytes).at(error.valid_up_to()), not_utf8())),
         }
     }
+}
+
+/// With `\n` for every line break, and without the no-break spaces that come with text from a web page.
+pub fn tidy(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ")
 }
 
 pub fn not_utf8() -> Fault {

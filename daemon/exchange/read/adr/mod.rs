@@ -11,7 +11,7 @@ use self::options::Weighed;
 use self::outline::{Outline, plain, uncommented, words};
 use self::status::{Stage, Status, Target};
 use super::dates::{self, Order};
-use super::row::{Document, Ending, Found, Row, Sink, object};
+use super::row::{Document, Ending, Found, Row, Sink, object, tidy};
 use crate::fault::{Fault, Quoted};
 use crate::memory::Id;
 
@@ -31,7 +31,7 @@ struct Adr<'a> {
 
 /// A template has the sections too, but placeholders for a title.
 pub fn is_adr(document: &Document) -> bool {
-    let text = String::from_utf8_lossy(&document.bytes).replace('\r', "\n").replace("\n\n", "\n");
+    let text = tidy(&String::from_utf8_lossy(&document.bytes));
     let outline = Outline::of(&text);
     let is_template = words(document.stem()).last().is_some_and(|word| word == "template")
         && number(document).is_none_or(|number| number == 0)

@@ -13,7 +13,7 @@ use crate::memory::RecordType::{self, *};
 const MAX_BYTES: usize = 256 << 10;
 
 /// The error is the first dialect's.
-pub fn parse(sql: &str) -> Result<Statement, String> {
+fn parse(sql: &str) -> Result<Statement, String> {
     // A syntax tree is dropped by recursion, so its size is bounded.
     if sql.len() > MAX_BYTES {
         return Err("it is longer than 256 KiB".into());
@@ -57,8 +57,11 @@ fn is_column(column: &ColumnDef) -> bool {
         _ => false,
     };
     let name = &column.name.value;
+    // This is what a misspelled `PRIMARY KEY (a)` comes to.
+    let is_key = matches!(&column.data_type, DataType::Custom(kind, _) if is(&kind.to_string(), "key"));
     column.name.quote_style.is_some()
-        || !(is(name, "constraint primary foreign unique check like column if")
+        || !(is_key
+            || is(name, "constraint primary foreign unique check like column if")
             || is(name, "key index fulltext spatial exclude period partition") && is_list())
 }
 
@@ -68,14 +71,22 @@ fn parts(name: &ObjectName) -> (Option<&str>, &str) {
     (parts.next(), own)
 }
 
-pub fn table(name: &ObjectName) -> String {
+fn table(name: &ObjectName) -> String {
     let (schema, table) = parts(name);
     qualified(schema, table)
 }
 
+/// The table that `CREATE TABLE name` stands for, and whether it is temporary.
+pub fn created(head: &str) -> Result<(String, bool), String> {
+    match parse(&format!("{head} (a int)"))? {
+        Statement::CreateTable(created) => Ok((table(&created.name), created.temporary)),
+        _ => Err("it creates no table".into()),
+    }
+}
+
 /// What a statement changes, apart from the table itself that it may create.
-pub fn changes(statement: &Statement) -> Vec<Change> {
-    match statement {
+pub fn changes(sql: &str) -> Result<Vec<Change>, String> {
+    Ok(match &parse(sql)? {
         Statement::CreateTable(created) => {
             let table = table(&created.name);
             let columns = created.columns.iter().map(|column| Change::column(Add, &table, &column.name.value));
@@ -102,7 +113,7 @@ pub fn changes(statement: &Statement) -> Vec<Change> {
             renames.iter().map(|rename| rename_table(&rename.old_name, &rename.new_name)).collect()
         }
         _ => Vec::new(),
-    }
+    })
 }
 
 /// A table that gets a bare name stays in its schema.

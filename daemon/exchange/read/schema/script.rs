@@ -88,7 +88,8 @@ fn without_client_commands(text: &str, steps: &mut Steps) -> String {
             closer = opens;
             steps.skip(number, line, if opens.is_some() { "with the block that it opens" } else { "as it is not SQL" });
         } else {
-            kept.push_str(line);
+            // MySQL's lexer takes what is in `/*!40101 … */` for code, with places that are not the script's.
+            kept.push_str(&line.trim_end().replace("/*!", "/* !"));
         }
         kept.push('\n');
     }

@@ -1,6 +1,5 @@
 //! SQL migrations. Each definition and each clause is parsed on its own, so that an odd one hides no column.
 
-use sqlparser::ast;
 use sqlparser::tokenizer::Token;
 
 use super::change::{Change, Steps};
@@ -19,6 +18,13 @@ const VERBS: &str = "alter analyze attach begin call checkpoint close cluster co
 
 /// What may stand between a verb and `TABLE` or `INDEX`.
 const ADJECTIVES: &str = "or replace unique unlogged virtual fulltext spatial global local temp temporary";
+
+/// How the parts of a table begin that are no columns.
+const CONSTRAINTS: &str = "constraint primary foreign unique check like exclude period";
+
+/// How the clauses of `ALTER TABLE` begin, in some dialect.
+const CLAUSES: &str = "add algorithm alter attach auto_increment character cluster collate comment convert default \
+    detach disable drop enable engine force lock no order owner partition rename reorganize reset row_format set";
 
 const NO_CHANGE: &str = "as it changes no table, column or index";
 
@@ -89,6 +95,7 @@ impl Reader<'_> {
             return match swallowed.filter(|_| !words[0].is("create grant revoke")) {
                 _ if !words[0].is(VERBS) => self.fail(words, "this is no SQL statement"),
                 Some(at) => self.fail(&words[at..], "a semicolon is missing before it"),
+                None if words[0].is("do call execute") => self.skip(words, "as the code that it runs is not read"),
                 None => self.skip(words, NO_CHANGE),
             };
         };
@@ -112,16 +119,16 @@ impl Reader<'_> {
                 head_text.into()
             };
             let sql = format!("{head} {}", self.script.source(rest));
-            self.piece(&sql, words, self.script.source(words), |reader, cause| reader.fail(words, cause));
+            self.piece(&sql, words[0].line, self.script.source(words)).unwrap_or_else(|cause| self.fail(words, &cause));
         }
     }
 
     fn create(&mut self, words: &[Word], head: &[Word], rest: &[Word]) {
         let head_text = self.script.source(head);
         let body = bracketed(rest);
-        let (table, is_temporary) = match grammar::parse(&format!("{head_text} (a int)")) {
-            Ok(ast::Statement::CreateTable(table)) => (grammar::table(&table.name), table.temporary),
-            other => return self.fail(words, &other.err().unwrap_or_default()),
+        let (table, is_temporary) = match grammar::created(head_text) {
+            Ok(created) => created,
+            Err(cause) => return self.fail(words, &cause),
         };
         if is_temporary {
             self.temporary.push(table);
@@ -136,18 +143,11 @@ impl Reader<'_> {
         };
         for item in items(inside).into_iter().filter(|item| !item.is_empty()) {
             let source = self.script.source(item);
-            self.piece(&format!("{head_text} ({source})"), &[], source, |reader, cause| {
-                match item[0].is("constraint primary foreign unique check like exclude period") {
-                    true => reader.skip(item, "as it is no column"),
-                    false => reader.fail(item, cause),
-                }
-            });
-            self.steps
-                .changes
-                .iter_mut()
-                .rev()
-                .take_while(|change| change.line == 0)
-                .for_each(|change| change.line = item[0].line);
+            match grammar::changes(&format!("{head_text} ({source})")) {
+                Ok(changes) => changes.into_iter().for_each(|change| self.steps.add(item[0].line, source, change)),
+                Err(_) if item[0].is(CONSTRAINTS) => self.skip(item, "as it is no column"),
+                Err(cause) => self.fail(item, &cause),
+            }
         }
         if let Some(at) = (0..tail.len()).find(|&at| subject(&tail[at..]).is_some()) {
             self.fail(&tail[at..], "a semicolon is missing before it");
@@ -163,31 +163,35 @@ impl Reader<'_> {
             Some((inside, _)) => {
                 items(inside).into_iter().map(|item| format!("ADD {}", self.script.source(item))).collect()
             }
+            // The parser knows this only by its other name.
+            None if verb.is("drop") && list.len() == 2 && list[0].is("key") => {
+                vec![format!("DROP INDEX {}", self.script.source(&list[1..]))]
+            }
             None => vec![self.script.source(clause).to_owned()],
         };
         let is_other = |word: &Word| word.is("constraint check partition index key default period system");
         let names_column = verb.is("add drop rename change modify") && !clause.get(1).is_some_and(is_other);
         let is_glued = (1..clause.len()).any(|at| subject(&clause[at..]).is_some() && !clause[at].is("drop rename"));
-        let is_clause = verb
-            .is("add drop rename alter set reset convert character default engine comment order enable disable owner \
-             cluster force row_format collate auto_increment algorithm lock attach detach reorganize partition no");
         for piece in pieces {
             let sql = format!("{head_text} {piece}");
-            self.piece(&sql, clause, &sql, |reader, cause| match is_clause && !names_column && !is_glued {
-                true => reader.steps.skip(verb.line, &sql, "as the parser does not know this clause"),
-                false => reader.fail(clause, cause),
-            });
+            match self.piece(&sql, verb.line, &sql) {
+                Ok(()) => {}
+                Err(_) if verb.is(CLAUSES) && !names_column && !is_glued => {
+                    self.steps.skip(verb.line, &sql, "as the parser does not know this clause");
+                }
+                Err(cause) => self.fail(clause, &cause),
+            }
         }
     }
 
-    /// `words` is what to name if it changes nothing.
-    fn piece(&mut self, sql: &str, words: &[Word], source: &str, otherwise: impl FnOnce(&mut Self, &str)) {
-        let line = words.first().map_or(0, |word| word.line);
-        match grammar::parse(sql).map(|statement| grammar::changes(&statement)) {
-            Ok(changes) if changes.is_empty() && !words.is_empty() => self.steps.skip(line, source, NO_CHANGE),
-            Ok(changes) => changes.into_iter().for_each(|change| self.steps.add(line, source, change)),
-            Err(cause) => otherwise(self, &cause),
+    /// Notes what `sql` changes, or that it changes nothing.
+    fn piece(&mut self, sql: &str, line: u64, source: &str) -> Result<(), String> {
+        let changes = grammar::changes(sql)?;
+        if changes.is_empty() {
+            self.steps.skip(line, source, NO_CHANGE);
         }
+        changes.into_iter().for_each(|change| self.steps.add(line, source, change));
+        Ok(())
     }
 
     fn skip(&mut self, words: &[Word], why: &str) {

@@ -1,0 +1,126 @@
+//! Importing SQL migrations and Alembic revisions.
+
+use serde_json::json;
+
+use crate::support::*;
+
+/// Imports a folder of fixtures twice, checks its records, and returns what was said of it.
+#[track_caller]
+fn check(folder: &str, records: &str) -> (Project, String) {
+    let (project, path) = (Project::new(), fixture(&format!("migrations/{folder}")));
+    let ran = project.ctl(&["import", &path]);
+    assert_eq!(ran.code, Some(0), "{ran:#?}");
+    assert_eq!(project.told().join(", "), records);
+    assert_eq!(project.json(&["import", &path]), counts(0, project.told().len() as u32, 0));
+    (project, ran.stderr)
+}
+
+#[test]
+fn postgres_has_its_columns_and_no_others() {
+    let (project, said) = check(
+        "postgres",
+        "create users, add users.id, add users.email, add users.key, add users.check, create billing.invoices, \
+         add billing.invoices.total, add users.auth_token, add users.Nick Name, remove users.key, retype users.email, \
+         modify users, rename users.email_address, index_add idx_token, index_remove idx_old, rename billing.bills",
+    );
+    assert_has(
+        &said,
+        &["down.sql: skipped", "accounts.sql:13: skipped", "CREATE FUNCTION touch", ":18: skipped", "INSERT INTO"],
+    );
+    let trail = &project.json(&["blame", "users.email"])["trail"];
+    assert_eq!(
+        column(trail, "/reasoning"),
+        ["Accounts come before checkout.", "From the migration V10__tokens.", "It matches the API."]
+    );
+    assert_eq!(project.json(&["import", &fixture("migrations/postgres/V10__tokens.sql")]), counts(0, 9, 0));
+}
+
+#[test]
+fn mysql_keys_are_indexes() {
+    let (project, said) = check(
+        "mysql",
+        "create orders, add orders.id, add orders.note, index_add by_note, index_add one_note, index_add words, \
+         add orders.paid, add orders.due, index_add by_due, index_remove by_note, rename orders.remark, \
+         modify orders.paid, rename purchases",
+    );
+    assert_has(&said, &[":13: skipped", "CONVERT TO", ":14: skipped"]);
+    assert_has(&project.list(&["history"], "/created_at")[0], &["2024-01-15T09:30:00"]);
+}
+
+#[test]
+fn a_table_that_sqlite_rebuilds_is_not_dropped() {
+    let (project, _) = check(
+        "sqlite",
+        "create notes, add notes.id, add notes.body, add notes.colour, modify notes, add notes.pinned, remove notes.colour",
+    );
+    assert_eq!(["notes", "notes.colour"].map(|entity| project.standing(entity)), ["live", "removed"]);
+
+    let swap = "CREATE TABLE t (a, b); INSERT INTO t SELECT 1, 2;";
+    project.write("m/1.sql", swap);
+    project.write("m/2.sql", "ALTER TABLE t RENAME TO old; CREATE TABLE t (a, c); DROP TABLE old;");
+    project.ctl(&["import", "m"]).ok();
+    assert_eq!(project.told()[10..], ["modify t", "add t.c", "remove t.b"]);
+}
+
+#[test]
+fn alembic_follows_revisions_batches_and_helpers() {
+    let (project, said) = check(
+        "alembic",
+        "create users, add users.id, add users.email, add users.legacy, index_add ix_users_email, \
+         add billing.invoices.seen_at, add users.auth_token, remove users.legacy, rename users.email_address, \
+         retype users.id, index_remove ix_users_email, add users.raw",
+    );
+    assert_has(&said, &["0a02_tokens.py:27: skipped", "flag_{name}", "env.py"]);
+    assert_eq!(project.standing("users.legacy"), "removed");
+    assert_eq!(project.json(&["blame", "users.auth_token"])["latest"]["reasoning"], "Keep mobile users signed in");
+
+    project.write("broken.py", "from alembic import op\n\ndef upgrade():\n    op.drop_table('users'))\n");
+    project.ctl(&["import", "broken.py"]).fails(1, "broken.py:4: invalid Python");
+}
+
+#[test]
+fn git_dates_a_migration_that_has_no_date() {
+    let project = Project::new();
+    let steps = [("2024-01-10", "ADD a int, ADD b int"), ("2024-01-12", "DROP a"), ("2024-09-01", "DROP b")];
+    for (number, (date, clauses)) in steps.iter().enumerate() {
+        project.write(&format!("db/{number}.sql"), format!("ALTER TABLE t {clauses};"));
+        project.git(&["add", "-A"]);
+        project.git(&["commit", "-qm", "Migrate", "--date", &format!("{date}T12:00:00Z")]);
+    }
+    assert_eq!(project.folder("app/db").ctl(&["import", "."]).stderr, "");
+    assert_eq!(["t.a", "t.b"].map(|entity| project.standing(entity)), ["reverted", "removed"]);
+}
+
+#[test]
+fn a_bad_statement_costs_only_itself_and_is_safe_to_mend() {
+    let project = Project::new();
+    let script = |verb: &str, key: &str| {
+        format!(
+            "ALTER TABLE t ADD a int;\n{verb} TABLE u (id int);\nCREATE TABLE v (\n  id int,\n  {key} KEY (id)\n);\n"
+        )
+    };
+    project.write("1.sql", script("CRATE", "PRIMRY") + "ALTER TABLE t ADD z text DEFAULT 'open;\n");
+    let ran = project.ctl(&["import", "1.sql"]).fails(1, "1.sql:2: cannot parse CRATE TABLE u");
+    assert_has(&ran.stderr, &["1.sql:5: cannot parse PRIMRY KEY", "1.sql:7: invalid SQL"]);
+    assert_eq!(project.told(), ["add t.a", "create v", "add v.id"]);
+
+    project.write("1.sql", format!("-- For the audit log.\n{}", script("CREATE", "PRIMARY")));
+    assert_eq!(project.json(&["import", "1.sql"]), counts(3, 2, 0));
+    assert_eq!(project.json(&["import", "1.sql"]), counts(0, 5, 0));
+    assert_eq!(
+        project.list(&["history", "--entity", "t.a", "--status", "active"], "/reasoning"),
+        ["For the audit log."]
+    );
+}
+
+#[test]
+fn deep_or_long_sql_is_an_error_and_no_crash() {
+    let project = Project::new();
+    let deep = format!("{}1{}", "(".repeat(20_000), ")".repeat(20_000));
+    project.write(
+        "1.sql",
+        format!("ALTER TABLE t ADD a int DEFAULT {deep};\nALTER TABLE t ADD b int DEFAULT 1{};", "+1".repeat(100_000)),
+    );
+    let ran = project.ctl(&["import", "1.sql", "--json"]).fails(1, "1.sql:1: cannot parse");
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&ran.stdout).unwrap()["imported"], json!(1));
+}
