@@ -73,6 +73,9 @@ fn nygard_s_links_work_from_either_side() {
     project.ctl(&["import", "adr"]).ok();
     assert_eq!(project.list(&["history", "--status", "active"], "/entity"), ["adr/0003-c"]);
     assert_eq!(project.list(&["history", "--status", "superseded"], "/entity").len(), 2);
+
+    project.write("adr/web/0002-b.md", adr("Deprecated"));
+    project.ctl(&["import", "adr"]).fails(1, "adr/web/0002-b.md: adr/0002-b.md has the same name");
 }
 
 #[test]

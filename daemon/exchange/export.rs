@@ -6,9 +6,9 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use tokio::task::block_in_place;
 
+use super::jsonl;
 use super::read::row::Fields;
 use super::write::{digest, table, trace};
-use super::{jsonl, mask};
 use crate::fault::{Fault, Result};
 use crate::memory::{Entry, Excerpt, Filter, Id, Known, Logged, Time, Unmerged, names};
 use crate::service::{Context, Cursor, Scanned};
@@ -98,9 +98,7 @@ impl Export {
             let page = reader.scan(after, through, false).await?;
             let Some(last) = page.last() else { break };
             after = last.seq;
-            entries.extend(
-                page.into_iter().filter(belongs).map(|logged| Logged { entry: mask::entry(logged.entry), ..logged }),
-            );
+            entries.extend(page.into_iter().filter(belongs));
         }
         Ok(block_in_place(|| {
             let excerpt = Excerpt::replay(entries, Time::MIN, &Unmerged::default());
@@ -145,7 +143,6 @@ impl<'a> Output<'a> {
             (Entry::Record(record), Some(Known { record: revised, .. })) if is_table => *record = revised.clone(),
             _ => {}
         }
-        logged.entry = mask::entry(logged.entry);
         let line = jsonl::line(&logged, known.as_deref())?;
         match self.export.format {
             Format::Csv => self.text.push_str(&table::row(&line)?),

@@ -188,7 +188,11 @@ impl Importer<'_> {
             latest = next;
         };
         let excerpt = reader.excerpt_of(&[std::slice::from_ref(&latest), &lifts].concat()).await?;
-        let Some(old) = excerpt.get(global, &latest) else { return Ok(()) };
+        let Some(old) = excerpt.get(global, &latest) else {
+            // It is erased, and must stay so.
+            item.gist = None;
+            return Ok(());
+        };
         // A migration that is imported alone may spell a name in another case than the ones before it.
         (record.entity, record.created_at) = (old.record.entity.clone(), old.record.created_at);
         // New words must not bring back what has been lifted since.

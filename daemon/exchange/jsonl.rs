@@ -8,7 +8,9 @@ use serde_json::{Map, Value};
 use super::read::row::{is_named, object};
 use crate::fault::{Fault, Result};
 use crate::memory::gate::{list, parsed};
-use crate::memory::{Draft, Effect, Entity, Entry, Flag, Id, Known, Logged, RecordType, Revision, Status, Time, Verdict};
+use crate::memory::{
+    Draft, Effect, Entity, Entry, Flag, Id, Known, Logged, RecordType, Revision, Status, Time, Verdict,
+};
 use crate::service::Context;
 
 /// A record goes out as it was written, since its revisions follow, but with the status that they give it.

@@ -7,7 +7,6 @@ mod feed;
 mod files;
 mod import;
 pub mod jsonl;
-mod mask;
 mod read;
 pub mod shared;
 mod write;

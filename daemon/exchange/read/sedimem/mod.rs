@@ -1,13 +1,13 @@
 //! sedimem's scope files, in which a record is written out again at each change and its last line counts.
 
+mod record;
+
 use std::collections::{BTreeSet, HashMap};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::dates;
 use super::objects::Objects;
-use super::row::{Document, Ending, Fields, Found, Row, Sink, has, keep_rest, object, require, take, take_text};
-use crate::fault::Result;
+use super::row::{Document, Fields, Row, Sink, has, require};
 
 /// Both halves of the slot of a record that has none.
 const FREE_TEXT: &str = "text";
@@ -101,7 +101,7 @@ fn read_scope(document: &Document, fates: &HashMap<String, Fate>, sink: &mut Sin
         let follower = || beginnings.get(&(slot(item), text(item, "validTo"))).map(|id| id.to_string());
         fate.successor =
             named.get(id).map(|id| id.to_string()).or(fate.successor).or_else(follower).or(successors.remove(id));
-        sink(document, *line, entry(item.clone(), scope(document), fate).into());
+        sink(document, *line, record::entry(item.clone(), scope(document), fate).into());
     }
 }
 
@@ -112,67 +112,4 @@ fn wins(before: &Fields, after: &Fields, loser: &Fields) -> bool {
         && slot(loser) == slot(after)
         && ["hits", "title"].iter().all(|name| before.get(*name) == after.get(*name))
         && confidence(after) == confidence(before).max(confidence(loser))
-}
-
-fn entry(mut item: Fields, scope: Option<String>, fate: Fate) -> Result<Found> {
-    let tags = take(&mut item, "tags").unwrap_or_default();
-    let is_tagged = |tag: &str| tags.as_array().is_some_and(|tags| tags.iter().any(|own| own == tag));
-    let status = take_text(&mut item, "status").unwrap_or("active".into());
-    let status = if status == "tombstoned" { "forgotten" } else { &status };
-    let mut source = object(take(&mut item, "source").unwrap_or_default());
-    let scope = scope.or(take_text(&mut item, "scope"));
-    take(&mut item, "scope");
-
-    let is_purged = status == "forgotten" && is_tagged("purge");
-    if is_purged {
-        item.retain(|name, _| ["id", "kind", "createdAt", "validTo", "privacy"].contains(&name.as_str()));
-        take(&mut source, "quote");
-    }
-    let reasoning = if is_purged { None } else { Some(require(&mut item, "text", "a sedimem record needs a text")?) };
-    let kind = take_text(&mut item, "kind").unwrap_or("fact".into());
-    let (ours, is_same) = match kind.as_str() {
-        _ if is_tagged("L3") && has(&item, "sourceRefs") => ("summary", false),
-        "decision" | "fact" => (kind.as_str(), true),
-        "pref" => ("preference", true),
-        "gotcha" => ("warning", true),
-        _ => ("fact", false),
-    };
-    let mut metadata = object(json!({ "scope": scope }));
-    metadata.extend((!is_same).then(|| ("kind".into(), kind.as_str().into())));
-
-    // Each session and each summary fills the same slot anew, which is no dispute.
-    let has_slot = !(slot(&item) == (FREE_TEXT, FREE_TEXT) || slot(&item).0 == "session" || ours == "summary");
-    let mut in_slot = |name: &str| if has_slot { take(&mut item, name) } else { None };
-    let (entity, key, value) = (in_slot("subject").unwrap_or(".".into()), in_slot("predicate"), in_slot("value"));
-    item.retain(|name, value| match name.as_str() {
-        "subject" | "predicate" => value != FREE_TEXT,
-        "value" => value.as_str() != reasoning.as_deref(),
-        _ => true,
-    });
-
-    let lifetime = (kind == "state").then(|| "2h".into());
-    let session = scope.as_deref().and_then(|scope| scope.strip_prefix("session:")).map(Value::from);
-    let is_redacted =
-        tags.as_array().into_iter().flatten().filter_map(Value::as_str).any(|tag| tag.starts_with("redacted:"));
-    let flags =
-        [("withheld", is_tagged("suspicious")), ("truncated", is_tagged("truncated")), ("redacted", is_redacted)];
-    let at = dates::time(text(&item, "validTo"), None).ok();
-    let mut fields = object(json!({
-        "id": take(&mut item, "id"), "type": ours, "entity": entity, "key": key, "value": value,
-        "title": take(&mut item, "title"), "reasoning": reasoning, "tags": tags,
-        "created_at": take(&mut item, "createdAt").or_else(|| take(&mut item, "validFrom")),
-        "expires_when": take_text(&mut item, "expiredAt").or(lifetime).map(|time| format!("date:{time}")),
-        "priority": (kind == "state").then_some("low"),
-        "related": take(&mut item, "sourceRefs"), "supersedes": take(&mut item, "supersedes"),
-        "agent": take(&mut source, "agent"), "session": take(&mut source, "session").or(session),
-        "private": take(&mut item, "privacy").is_none_or(|privacy| privacy != "shared"),
-        "status": status, "superseded_by": fate.successor.filter(|_| status == "superseded"),
-        "flags": Vec::from_iter(flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag)),
-    }));
-    // A hash of the text would let a guess at a secret be tested.
-    take(&mut item, "contentHash");
-    keep_rest(source, &mut metadata);
-    keep_rest(item, &mut metadata);
-    fields.insert("metadata".into(), metadata.into());
-    Ok(Found { fields, ending: Ending { reason: fate.reason.filter(|_| !is_purged), at }, ..Found::default() })
 }
