@@ -17,6 +17,7 @@ const FILES: &[&str] = &[
     "decide/v1/repository.proto",
     "decide/v1/review.proto",
     "decide/v1/upkeep.proto",
+    "decide/v1/code_review.proto",
 ];
 
 /// The messages that `--json` prints.
@@ -61,6 +62,11 @@ const PRINTED: &[&str] = &[
     "ReviewItem",
     "SettleResponse",
     "TopicsResponse",
+    "BroughtBack",
+    "CheckChangeResponse",
+    "CoverageResponse",
+    "LedgerLine",
+    "LedgerResponse",
 ];
 
 /// Where the documented JSON differs from a message's own shape.
@@ -92,6 +98,10 @@ const JSON_FIELDS: &[(&str, &str)] = &[
     ("Revision.purge", r#"skip_serializing_if = "std::ops::Not::not""#),
     ("LinkCommitResponse.text", "skip"),
     ("Stale.record", "flatten"),
+    ("LedgerLine.record", "flatten"),
+    ("CheckChangeResponse.text", "skip"),
+    ("CoverageResponse.text", "skip"),
+    ("LedgerResponse.text", "skip"),
     ("CompactResponse.text", "skip"),
     ("ReviewItem.text", "skip"),
     ("SettleResponse.text", "skip"),

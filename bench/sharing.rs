@@ -35,7 +35,7 @@ pub fn run(_: &Large, report: &mut Report) {
     let bare = Project::new();
     bare.write("src/edited.py", "x = 0\n");
     bare.import(&records);
-    [&team, &clone, &bare].map(|project| project.json(&["maintain"]));
+    [&team, &clone, &bare].iter().for_each(|project| drop(project.json(&["maintain"])));
     let agents = [clone.agent("s"), bare.agent("s")];
     let hooks = |round: usize| {
         let edit = json!({ "file_path": "src/edited.py", "old_string": "x = 0", "new_string": format!("x = {round}") });

@@ -77,6 +77,9 @@ methods! {
     Unary "Upkeep/Backup" BackupRequest -> BackupResponse;
     Unary "Upkeep/Verify" VerifyRequest -> DoctorResponse;
     Unary "Upkeep/Reindex" ReindexRequest -> ReindexResponse;
+    Unary "CodeReview/Ledger" LedgerRequest -> LedgerResponse;
+    Unary "CodeReview/CheckChange" CheckChangeRequest -> CheckChangeResponse;
+    Unary "CodeReview/Coverage" CoverageRequest -> CoverageResponse;
     Unary "Admin/Daemon" DaemonRequest -> DaemonResponse;
     Unary "Admin/Status" StatusRequest -> StatusResponse;
     Unary "Admin/Init" InitRequest -> InitResponse;

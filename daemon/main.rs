@@ -7,6 +7,7 @@ mod delivery;
 mod exchange;
 mod fault;
 mod fresh;
+mod ledger;
 mod libraries;
 mod life;
 mod meaning;

@@ -15,6 +15,7 @@ mod freshness;
 mod gate;
 mod guards;
 mod hooks;
+mod ledger;
 mod library;
 mod life;
 mod mcp;

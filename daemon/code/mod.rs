@@ -94,6 +94,17 @@ pub struct Touched {
     pub lines: usize,
 }
 
+impl Touched {
+    /// The file, and the first `most` of its symbols under each name that they may be recorded by.
+    pub fn entities(&self, most: usize) -> Vec<String> {
+        let names = self.symbols.iter().take(most).flat_map(|symbol| {
+            let class = symbol.split_once('.').map(|(class, _)| class.to_owned());
+            [Some(symbol.clone()), Some(symbol.replace('.', "::")), class].into_iter().flatten()
+        });
+        names.map(|symbol| format!("{}::{symbol}", self.path)).chain([self.path.clone()]).collect()
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Effects {
     pub added: Vec<Thing>,

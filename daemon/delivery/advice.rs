@@ -1,5 +1,6 @@
 //! What an agent should know about the code that it is changing. Each thing is said once per session.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::sessions::Slot;
@@ -62,48 +63,56 @@ impl Context {
         Ok(messages)
     }
 
-    /// The standing records on the files and symbols that change, and the weightier ones on their folders.
-    async fn records_on(&self, slot: &Slot, touched: &[&Touched]) -> Result<Option<Message>> {
-        let is_watched = self.settings.watched();
-        let (mut own, mut folders): (Vec<Entity>, Vec<Entity>) = Default::default();
-        for Touched { path, symbols, existed, .. } in touched.iter().filter(|file| is_watched(&file.path)) {
-            let symbols = symbols.iter().take(MAX_FILES).flat_map(|symbol| {
-                let class = symbol.split_once('.').map(|(class, _)| class.to_owned());
-                [Some(symbol.clone()), Some(symbol.replace('.', "::")), class]
-                    .into_iter()
-                    .flatten()
-                    .map(|symbol| format!("{path}::{symbol}"))
-            });
-            own.extend(symbols.chain([path.clone()]).filter(|_| *existed).filter_map(|name| name.parse().ok()));
-            folders.extend(path.match_indices('/').filter_map(|(at, _)| path[..at].parse().ok()));
-        }
-        if own.is_empty() && folders.is_empty() {
-            return Ok(None);
-        }
+    /// The standing records that say something about these entities, and the weightier ones on their folders. The
+    /// most pressing come first.
+    pub async fn bearing_on_code(&self, own: &[Entity], limit: usize) -> Result<Vec<Arc<Known>>> {
+        let above = |name: &Entity| {
+            let path = name.as_str().split("::").next().unwrap_or_default();
+            Vec::from_iter(path.match_indices('/').filter_map(|(at, _)| path[..at].parse::<Entity>().ok()))
+        };
+        let folders: BTreeSet<Entity> = own.iter().flat_map(above).collect();
         let reader = self.reader(None);
-        let lineage = reader.lineage(&own).await?;
-        let names = own
-            .iter()
-            .flat_map(|name| lineage.aliases(name, false))
-            .map(|alias| alias.name)
-            .chain(folders.iter().cloned());
-        let seqs = reader.standing_on(&names.collect::<Vec<_>>(), &[], RecordType::ALL, MAX_RECORDS).await?;
+        let lineage = reader.lineage(own).await?;
+        let names = own.iter().flat_map(|name| lineage.aliases(name, false)).map(|alias| alias.name);
+        let names: Vec<Entity> = names.chain(folders.iter().cloned()).collect();
+        let seqs = reader.standing_on(&names, &[], RecordType::ALL, limit).await?;
 
         let mut found: Vec<Arc<Known>> = reader.excerpt(&seqs).await?.pick(&seqs);
         found.retain(|known| {
             let record = &known.record;
-            let is_on = |names: &[Entity]| record.entities().any(|name| names.contains(&lineage.name_in(record, name)));
-            let is_own_word = record.session == self.caller.session && record.agent == self.caller.agent;
+            let mut names = record.entities().map(|name| lineage.name_in(record, name));
             let says_something = record.reasoning.is_some() || record.title.is_some() || record.value.is_some();
-            (is_on(&own) || (rank(record.kind) <= 2 && is_on(&folders)))
-                && says_something
-                && !is_own_word
+            says_something
+                && names.any(|name| own.contains(&name) || (rank(record.kind) <= 2 && folders.contains(&name)))
+        });
+        found.sort_by_key(|known| (known.record.priority, rank(known.record.kind)));
+        Ok(found)
+    }
+
+    /// Those on the files and symbols that change, which this session has not been told.
+    async fn records_on(&self, slot: &Slot, touched: &[&Touched]) -> Result<Option<Message>> {
+        let is_watched = self.settings.watched();
+        let files = touched.iter().filter(|file| is_watched(&file.path));
+        let own: Vec<Entity> =
+            files.clone().flat_map(|file| file.entities(MAX_FILES)).filter_map(|name| name.parse().ok()).collect();
+        let new: Vec<&str> = files.filter(|file| !file.existed).map(|file| file.path.as_str()).collect();
+        if own.is_empty() {
+            return Ok(None);
+        }
+        let mut found = self.bearing_on_code(&own, MAX_RECORDS).await?;
+        found.retain(|known| {
+            let record = &known.record;
+            let is_own_word = record.session == self.caller.session && record.agent == self.caller.agent;
+            // What is said of a file that is being made is the gate's to tell.
+            let is_on_new =
+                record.entities().all(|name| new.contains(&name.as_str().split("::").next().unwrap_or_default()));
+            !is_own_word
+                && !is_on_new
                 && slot.with(|session| {
                     !session.was_told(&["overrode", record.id.as_str()])
                         && session.tell(&["advised", record.id.as_str()])
                 })
         });
-        found.sort_by_key(|known| (known.record.priority, rank(known.record.kind)));
         let (told, rest) = found.split_at(found.len().min(MAX_TOLD));
         let mentions = |records: &[Arc<Known>]| {
             records.iter().map(|known| mention(known, format!("editing {}", known.record.entity))).collect()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::sessions::Slot;
 use super::{GateMode, mention};
-use crate::code::{self, Checkout as _, Effects, Kind, Thing};
+use crate::code::{self, Effects, Kind, Thing};
 use crate::fault::Result;
 use crate::memory::session::{Delivered, Details, EventKind, Message};
 use crate::memory::{ATTEMPT_WINDOW, Entity, EntityType, Flag, Known, Thread, Whose};
@@ -102,7 +102,7 @@ impl Context {
             return Ok(Ruling::default());
         }
         let (mut denied, mut retried, mut advised) = (Vec::new(), Vec::new(), Vec::new());
-        for comeback in self.comebacks(effects).await? {
+        for comeback in self.comebacks(effects, &self.checkout, MAX_THINGS).await? {
             let (id, file) =
                 (comeback.verdict.record.id.to_string(), comeback.thing.file.as_deref().unwrap_or_default());
             slot.with(|session| match mode {
@@ -146,12 +146,17 @@ impl Context {
         })
     }
 
-    /// What `effects` would bring back, each verdict once.
-    pub async fn comebacks<'a>(&self, effects: &'a Effects) -> Result<Vec<Comeback<'a>>> {
+    /// What `effects` would bring back, each verdict once, among the first `most` things. `files` are as they were before.
+    pub async fn comebacks<'a>(
+        &self,
+        effects: &'a Effects,
+        files: &(dyn code::Checkout + Sync),
+        most: usize,
+    ) -> Result<Vec<Comeback<'a>>> {
         let is_watched = self.settings.watched();
         let added = effects.added.iter().filter(|thing| thing.file.as_deref().is_none_or(&is_watched));
         let mut spellings: Vec<Spelling> =
-            added.take(MAX_THINGS).flat_map(|thing| self.spellings(thing, effects)).collect();
+            added.take(most).flat_map(|thing| spellings_of(thing, effects, files)).collect();
         if spellings.is_empty() {
             return Ok(Vec::new());
         }
@@ -199,7 +204,7 @@ impl Context {
                     || verdict.unmerged == Some(Whose::Teammate)
                     || spelling.is_in_another_schema()
                     || match thing.kind {
-                        Kind::Dependency => code::declares(thing, thing.file.as_deref(), &self.checkout),
+                        Kind::Dependency => code::declares(thing, thing.file.as_deref(), files),
                         // An `export` lasts as long as its shell.
                         Kind::EnvVar => thing.file.is_none(),
                         _ => false,
@@ -209,24 +214,24 @@ impl Context {
         }
         Ok(comebacks)
     }
+}
 
-    fn spellings<'a>(&self, thing: &'a Thing, effects: &Effects) -> Vec<Spelling<'a>> {
-        // A function that only moves to another file is not new.
-        let has_left = |name: &str| {
-            effects
-                .removed
-                .iter()
-                .any(|gone| gone.kind == thing.kind && gone.names.iter().any(|old| bare(gone, old) == Some(name)))
-        };
-        let short = thing.names.iter().filter_map(|name| bare(thing, name)).filter(|name| !has_left(name));
-        let names = thing.names.iter().map(String::as_str).chain(short).map(|name| (name, false));
-        let path = thing.file.as_deref().filter(|_| thing.kind == Kind::File).unwrap_or_default();
-        let folders = path.match_indices('/').map(|(at, _)| &path[..at]).filter(|folder| !self.checkout.exists(folder));
-        let spelling = |(name, is_folder): (&str, bool)| Some(Spelling { thing, name: name.parse().ok()?, is_folder });
-        names
-            .chain(folders.map(|folder| (folder, true)))
-            .filter_map(spelling)
-            .filter(|spelling| !spelling.name.is_project())
-            .collect()
-    }
+fn spellings_of<'a>(thing: &'a Thing, effects: &Effects, files: &dyn code::Checkout) -> Vec<Spelling<'a>> {
+    // A function that only moves to another file is not new.
+    let has_left = |name: &str| {
+        effects
+            .removed
+            .iter()
+            .any(|gone| gone.kind == thing.kind && gone.names.iter().any(|old| bare(gone, old) == Some(name)))
+    };
+    let short = thing.names.iter().filter_map(|name| bare(thing, name)).filter(|name| !has_left(name));
+    let names = thing.names.iter().map(String::as_str).chain(short).map(|name| (name, false));
+    let path = thing.file.as_deref().filter(|_| thing.kind == Kind::File).unwrap_or_default();
+    let folders = path.match_indices('/').map(|(at, _)| &path[..at]).filter(|folder| !files.exists(folder));
+    let spelling = |(name, is_folder): (&str, bool)| Some(Spelling { thing, name: name.parse().ok()?, is_folder });
+    names
+        .chain(folders.map(|folder| (folder, true)))
+        .filter_map(spelling)
+        .filter(|spelling| !spelling.name.is_project())
+        .collect()
 }

@@ -71,8 +71,13 @@ impl code::Checkout for Parent<'_> {
 pub fn effects(changes: &[Change], texts: &HashMap<String, String>) -> code::Effects {
     let text = |blob: &String| texts.get(blob).map(String::as_str);
     let (mut parent, mut actions) = (Parent(HashMap::new()), Vec::new());
-    for Change { path, before, after, .. } in changes {
-        parent.0.extend(before.as_ref().map(|blob| (path.as_str(), text(blob))));
+    for Change { path, renamed_from, before, after } in changes {
+        if let Some(from) = renamed_from {
+            parent.0.extend(before.as_ref().map(|blob| (from.as_str(), text(blob))));
+            actions.push(Action::Delete { path: from.clone() });
+        }
+        let before = before.as_ref().filter(|_| renamed_from.is_none());
+        parent.0.extend(before.map(|blob| (path.as_str(), text(blob))));
         actions.extend(match after {
             None => Some(Action::Delete { path: path.clone() }),
             Some(blob) => text(blob).map(|content| Action::Write { path: path.clone(), content: content.into() }),

@@ -88,9 +88,20 @@ pub fn outside(root: &Path, commits: &[&str], tips: &[String]) -> HashSet<String
 
 /// What each commit changes. A merge changes nothing.
 pub fn changes(root: &Path, commits: &[&str], find_renames: bool) -> HashMap<String, Vec<Change>> {
-    let renames = if find_renames { "-M" } else { "--no-renames" };
-    let args = ["diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--no-abbrev", renames];
-    let found = git::read(root, &args, lines(commits), |output| {
+    let found = diff(root, &["--stdin", "--root", if find_renames { "-M" } else { "--no-renames" }], lines(commits));
+    // A partial clone may lack the contents that finding a rename compares.
+    found.unwrap_or_else(|| if find_renames { changes(root, commits, false) } else { HashMap::new() })
+}
+
+/// What changes from one commit or tree to another.
+pub fn between(root: &Path, from: &str, to: &str) -> Option<Vec<Change>> {
+    let found = diff(root, &["-M", from, to], String::new())
+        .or_else(|| diff(root, &["--no-renames", from, to], String::new()))?;
+    Some(found.into_values().flatten().collect())
+}
+
+fn diff(root: &Path, args: &[&str], input: String) -> Option<HashMap<String, Vec<Change>>> {
+    git::read(root, &[&["diff-tree", "-r", "-z", "--raw", "--no-abbrev"], args].concat(), input, |output| {
         let (mut all, mut commit) = (HashMap::<String, Vec<Change>>::new(), String::new());
         while let Some(head) = field(output)? {
             let [_, _, before, after, status] = head.split(' ').collect::<Vec<_>>()[..] else {
@@ -104,9 +115,7 @@ pub fn changes(root: &Path, commits: &[&str], find_renames: bool) -> HashMap<Str
             all.entry(commit.clone()).or_default().push(change);
         }
         Ok(all)
-    });
-    // A partial clone may lack the contents that finding a rename compares.
-    found.unwrap_or_else(|| if find_renames { changes(root, commits, false) } else { HashMap::new() })
+    })
 }
 
 /// The contents of each blob, given by hash or as `COMMIT:PATH`. `None` for what is missing, or no file, or too large.
@@ -133,11 +142,19 @@ pub fn blobs(root: &Path, names: &[String]) -> Vec<Option<Vec<u8>>> {
     found.flatten().unwrap_or_else(|| vec![None; count])
 }
 
+fn listed(root: &Path, args: &[&str]) -> HashSet<String> {
+    let read = |output: &mut dyn BufRead| std::iter::from_fn(|| field(output).transpose()).collect();
+    git::read(root, &[&["ls-tree", "-z", "--name-only"], args].concat(), String::new(), read).unwrap_or_default()
+}
+
 /// The names in a folder of a commit.
 pub fn names_in(root: &Path, commit: &str, folder: &str) -> HashSet<String> {
-    let read = |output: &mut dyn BufRead| std::iter::from_fn(|| field(output).transpose()).collect();
-    git::read(root, &["ls-tree", "-z", "--name-only", &format!("{commit}:{folder}")], String::new(), read)
-        .unwrap_or_default()
+    listed(root, &[&format!("{commit}:{folder}")])
+}
+
+/// Every file and folder of a commit.
+pub fn paths_of(root: &Path, commit: &str) -> HashSet<String> {
+    listed(root, &["-r", "-t", commit])
 }
 
 /// For each file at or under `paths`, the latest commit of `range` that added (`A`) or deleted (`D`) it.

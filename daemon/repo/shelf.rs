@@ -39,7 +39,11 @@ impl Shelf<'_> {
         }
     }
 
-    /// The names of what is on it, but for hidden files, editors' leftovers and a README.
+    /// Hidden files, editors' leftovers and a README are not meant as records.
+    pub fn is_meant(name: &str) -> bool {
+        !name.starts_with(['.', '#']) && !name.ends_with('~') && !name.eq_ignore_ascii_case("readme.md")
+    }
+
     pub fn names(&self) -> io::Result<HashSet<String>> {
         let listing = match self.confined(&self.folder()).and_then(fs::read_dir) {
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
@@ -47,10 +51,11 @@ impl Shelf<'_> {
             }
             listing => listing?,
         };
-        let is_meant = |name: &String| {
-            !name.starts_with(['.', '#']) && !name.ends_with('~') && !name.eq_ignore_ascii_case("readme.md")
-        };
-        Ok(listing.flatten().map(|file| file.file_name().to_string_lossy().into()).filter(is_meant).collect())
+        Ok(listing
+            .flatten()
+            .map(|file| file.file_name().to_string_lossy().into())
+            .filter(|name: &String| Shelf::is_meant(name))
+            .collect())
     }
 
     pub fn read(&self, name: &str) -> io::Result<Vec<u8>> {

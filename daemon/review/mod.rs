@@ -68,7 +68,10 @@ pub struct Backlog {
 }
 
 #[derive(Default)]
-pub struct Backlogs(Mutex<HashMap<(ProjectKey, PathBuf), (Instant, Option<Backlog>)>>);
+pub struct Backlogs(Mutex<HashMap<(ProjectKey, PathBuf), Counted>>);
+
+/// When a worktree's count was last begun, and the last one that ended.
+type Counted = (Instant, Option<Backlog>);
 
 impl Context {
     /// The items of these kinds, or of all.

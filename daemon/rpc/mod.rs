@@ -5,6 +5,7 @@ mod convert;
 mod delivery;
 mod exchange;
 mod index;
+mod ledger;
 mod memory;
 mod repository;
 mod review;
@@ -31,6 +32,7 @@ use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::trace::TraceLayer;
 
 use self::pb::admin_server::AdminServer;
+use self::pb::code_review_server::CodeReviewServer;
 use self::pb::delivery_server::DeliveryServer;
 use self::pb::index_server::IndexServer;
 use self::pb::memory_server::MemoryServer;
@@ -83,6 +85,7 @@ pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
     reporter.set_serving::<RepositoryServer<Api>>().await;
     reporter.set_serving::<ReviewServer<Api>>().await;
     reporter.set_serving::<UpkeepServer<Api>>().await;
+    reporter.set_serving::<CodeReviewServer<Api>>().await;
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(DESCRIPTORS)
@@ -109,6 +112,7 @@ pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
         .add_service(RepositoryServer::new(api.clone()))
         .add_service(ReviewServer::new(api.clone()).max_decoding_message_size(MAX_REQUEST_BYTES))
         .add_service(UpkeepServer::new(api.clone()))
+        .add_service(CodeReviewServer::new(api.clone()))
         .add_service(AdminServer::new(api))
         .add_service(health)
         .add_service(reflection().build_v1().map_err(Fault::failed)?)

@@ -148,8 +148,10 @@ impl Settings {
 pub struct SettingsFiles {
     user_file: PathBuf,
     watcher: Watcher,
-    loaded: Mutex<HashMap<PathBuf, (Option<Version>, Arc<Layer>)>>,
+    loaded: Mutex<HashMap<PathBuf, Loaded>>,
 }
+
+type Loaded = (Option<Version>, Arc<Layer>);
 
 impl SettingsFiles {
     pub fn new(user_file: PathBuf, watcher: Watcher) -> SettingsFiles {

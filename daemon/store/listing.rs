@@ -1,6 +1,6 @@
 //! Lists of records by time, under a filter.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use super::Reader;
@@ -107,6 +107,13 @@ impl Reader<'_> {
             last_at: Time::from_micros(last),
         };
         Ok(rows.into_iter().map(changeset).collect())
+    }
+
+    /// Every commit that a record or a link names, as it was written. It reads the project's whole log.
+    pub async fn commits(&self) -> Result<HashSet<String>> {
+        let select = "SELECT json_group_array(DISTINCT lower(body ->> 'commit')) FROM entries
+                      WHERE project = ? AND instr(body, '\"commit\":') AND body ->> 'commit' IS NOT NULL";
+        self.gathered(sql!(select, self.project)).await
     }
 
     /// The project's own active records, by type.

@@ -7,11 +7,11 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 use tokio::task::block_in_place;
 
-use super::State;
+use super::{State, View};
 use crate::fault::Result;
 use crate::locked;
 use crate::memory::{Entry, Id, Unmerged, Whose};
-use crate::repo::{SHELF, Work, history};
+use crate::repo::{Position, SHELF, Work, history};
 use crate::service::Context;
 use crate::store::Note;
 
@@ -38,14 +38,14 @@ impl Origin {
 
 /// What all of a project's worktrees have in common.
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct Branches {
     origins: Mutex<HashMap<Id, Origin>>,
     version: AtomicU64,
     /// What the user chose, if anything.
     pub sharing: Mutex<Option<bool>>,
 }
 
-impl Ledger {
+impl Branches {
     /// Rises with each change to the origins.
     pub fn version(&self) -> u64 {
         self.version.load(Ordering::SeqCst)
@@ -59,15 +59,15 @@ impl Ledger {
 }
 
 impl Context {
-    pub(super) async fn ledger(&self) -> Result<Arc<Ledger>> {
-        let ledgers = &self.daemon.worktrees.ledgers;
-        if let Some(ledger) = locked(ledgers).get(&self.project()) {
-            return Ok(ledger.clone());
+    pub(super) async fn branches(&self) -> Result<Arc<Branches>> {
+        let branches = &self.daemon.worktrees.branches;
+        if let Some(branches) = locked(branches).get(&self.project()) {
+            return Ok(branches.clone());
         }
         let origins = Mutex::new(self.plain().unlanded().await?);
         let sharing = Mutex::new(self.daemon.store.sharing(self.project()).await?);
-        let loaded = Arc::new(Ledger { origins, sharing, version: AtomicU64::new(0) });
-        Ok(locked(ledgers).entry(self.project()).or_insert(loaded).clone())
+        let loaded = Arc::new(Branches { origins, sharing, version: AtomicU64::new(0) });
+        Ok(locked(branches).entry(self.project()).or_insert(loaded).clone())
     }
 
     /// The origin of an entry that is made here and now. `None` on a main line.
@@ -87,14 +87,14 @@ impl Context {
     pub(super) async fn hold_back(&self, origins: Vec<(Id, Origin)>) -> Result<Vec<Note>> {
         let notes = origins.iter().map(|(id, origin)| Note::unlanded(self.project(), id, origin)).collect();
         if !origins.is_empty() {
-            self.ledger().await?.change(|all| all.extend(origins));
+            self.branches().await?.change(|all| all.extend(origins));
         }
         Ok(notes)
     }
 
     /// Changes origins, and returns the notes that store what changed.
     pub(super) async fn rework(&self, mut change: impl FnMut(&Id, &mut Origin)) -> Result<Vec<Note>> {
-        let origins = locked(&self.ledger().await?.origins).clone();
+        let origins = locked(&self.branches().await?.origins).clone();
         let changed = origins.into_iter().filter_map(|(id, before)| {
             let mut origin = before.clone();
             change(&id, &mut origin);
@@ -105,16 +105,16 @@ impl Context {
 
     /// The entries that belong to the commits of another branch than this one.
     pub(super) async fn aside_from(&self, branch: &Option<String>) -> Result<HashSet<Id>> {
-        let ledger = self.ledger().await?;
-        let origins = locked(&ledger.origins);
+        let branches = self.branches().await?;
+        let origins = locked(&branches.origins);
         let aside = origins.iter().filter(|(_, origin)| origin.work.is_some() && origin.branch != *branch);
         Ok(aside.map(|(id, _)| id.clone()).collect())
     }
 
     /// Lets go of the entries that a main line now has.
     pub(super) async fn land(&self, state: &mut State) -> Result<()> {
-        let (ledger, view, root) = (self.ledger().await?, self.view(), &self.checkout.root);
-        let (origins, trunks) = (locked(&ledger.origins).clone(), &view.position.trunks);
+        let (branches, view, root) = (self.branches().await?, self.view(), &self.checkout.root);
+        let (origins, trunks) = (locked(&branches.origins).clone(), &view.position.trunks);
         let landed: Vec<Id> = block_in_place(|| {
             let has_files = origins.values().any(|origin| origin.file.is_some());
             let files: HashSet<String> =
@@ -129,21 +129,21 @@ impl Context {
             origins.iter().filter(|(_, origin)| has_landed(origin)).map(|(id, _)| id.clone()).collect()
         });
         if !landed.is_empty() {
-            ledger.change(|all| landed.iter().for_each(|id| drop(all.remove(id))));
+            branches.change(|all| landed.iter().for_each(|id| drop(all.remove(id))));
             self.daemon.store.note(vec![Note::landed(self.project(), &landed)]).await?;
         }
         Ok(())
     }
 
     /// The entries whose work this worktree lacks.
-    pub(super) async fn unmerged(&self, state: &mut State) -> Result<Arc<Unmerged>> {
-        let (ledger, view, root) = (self.ledger().await?, self.view(), &self.checkout.root);
+    pub(super) async fn lacking(&self, state: &mut State) -> Result<Unmerged> {
+        let (branches, view, root) = (self.branches().await?, self.view(), &self.checkout.root);
         let position = &view.position;
         let is_plainly_here = |origin: &Origin| match origin.root {
             Some(_) => origin.branch.is_some() && origin.branch == position.branch,
             None => origin.file.as_ref().is_some_and(|file| state.files.contains(file)),
         };
-        let mut rest: Vec<(Id, Origin)> = locked(&ledger.origins)
+        let mut rest: Vec<(Id, Origin)> = locked(&branches.origins)
             .iter()
             .filter(|(_, origin)| !is_plainly_here(origin))
             .map(|(id, origin)| (id.clone(), origin.clone()))
@@ -165,6 +165,28 @@ impl Context {
         for (id, origin) in rest {
             unmerged.insert(id, if origin.root.is_some() { Whose::Own } else { Whose::Teammate }, origin.revises);
         }
-        Ok(Arc::new(unmerged))
+        Ok(unmerged)
+    }
+
+    /// This request as a checkout of `base` would make it. `later` are shared files that came after it.
+    pub async fn as_at(&self, base: &str, later: &[String]) -> Result<Context> {
+        let root = &self.checkout.root;
+        let mut files = block_in_place(|| history::names_in(root, base, SHELF));
+        let context = self.detached();
+        if !files.is_empty() {
+            context.log_for(false).await?;
+            context.take_in_from(base, &files).await?;
+        }
+        files.retain(|name| !later.contains(name));
+        let position = Position { head: Some(base.into()), ..Position::default() };
+        context.set_view(Arc::new(View { position, ..View::default() }));
+        let mut unmerged = context.lacking(&mut State { files, ..State::default() }).await?;
+        let known = context.plain().shared_files(None).await?;
+        let stored = context.plain().stored(&Vec::from_iter(later.iter().filter_map(|name| known.get(name)))).await?;
+        for entry in stored.into_values().flatten() {
+            unmerged.insert(entry.id().clone(), Whose::Teammate, entry.revises().cloned().collect());
+        }
+        context.set_view(Arc::new(View { unmerged: Arc::new(unmerged), ..View::default() }));
+        Ok(context)
     }
 }

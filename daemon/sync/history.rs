@@ -96,7 +96,7 @@ impl Context {
     }
 
     /// The text of the files on both sides, by blob. It blocks.
-    pub(super) fn texts_of(&self, changes: &[Change]) -> HashMap<String, String> {
+    pub fn texts_of(&self, changes: &[Change]) -> HashMap<String, String> {
         let code = changes.iter().filter(|change| !change.path.starts_with(".decide/")).take(MAX_FILES_READ);
         let blobs: Vec<String> = code.flat_map(|change| [&change.before, &change.after]).flatten().cloned().collect();
         let texts = history::blobs(&self.checkout.root, &blobs).into_iter().map(|bytes| String::from_utf8(bytes?).ok());

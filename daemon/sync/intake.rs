@@ -1,6 +1,6 @@
 //! Taking in the files that arrive on the shelf, by git or by hand.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
 use tokio::task::block_in_place;
@@ -12,7 +12,7 @@ use crate::exchange::jsonl::Parser;
 use crate::exchange::shared;
 use crate::fault::{Fault, Result};
 use crate::memory::{Entry, Id, RecordType, Time};
-use crate::repo::{SHELF, git, history};
+use crate::repo::{SHELF, Shelf, git, history};
 use crate::service::Context;
 use crate::store::{Note, Pending};
 
@@ -37,7 +37,11 @@ struct Provenance {
     on_trunk: HashSet<String>,
     /// Those that git does not have, so that the user wrote them.
     untracked: HashSet<String>,
+    /// Those to read from a commit, and not from the worktree.
+    read_from: HashMap<String, String>,
 }
+
+type Problems = BTreeMap<String, Fault>;
 
 impl Context {
     /// The names of the files that have yet to be taken in. `marks` become those from before they were listed.
@@ -72,37 +76,83 @@ impl Context {
         &self,
         state: &mut State,
         view: &mut View,
-        names: Vec<String>,
+        mut names: Vec<String>,
         last_head: Option<&str>,
     ) -> Result<Vec<String>> {
-        let (mut missing, mut provenance) = (Vec::new(), None);
-        for chunk in names.chunks(FILES) {
-            let mut arrivals = Vec::new();
-            block_in_place(|| {
-                for name in chunk {
-                    match self.read_arrival(name) {
-                        Ok(arrival) => arrivals.push(arrival),
-                        Err(fault) => drop(view.problems.insert(name.clone(), fault)),
-                    }
-                }
-            });
-            if arrivals.is_empty() {
-                continue;
-            }
-            let provenance = provenance.get_or_insert_with(|| block_in_place(|| self.provenance(&names, last_head)));
-            block_in_place(|| self.date(&mut arrivals, provenance));
-            arrivals.sort_by_key(|arrival| if arrival.has_time { arrival.entry.created_at() } else { Time::MAX });
-            while !arrivals.is_empty() {
-                let batch = arrivals.drain(..arrivals.len().min(BATCH)).collect();
-                missing.extend(self.store_arrivals(batch, provenance, state, view).await?);
-            }
+        if names.is_empty() {
+            return Ok(Vec::new());
         }
+        let provenance = block_in_place(|| self.provenance(&names, last_head));
+        // A branch must not take the id of one of the main line's files.
+        names.sort_by_key(|name| !provenance.on_trunk.contains(name));
+        let (taken, missing) = self.take_files(&names, &provenance, &mut view.problems).await?;
+        state.files.extend(taken);
         Ok(missing)
     }
 
-    fn read_arrival(&self, name: &str) -> Result<Arrival> {
-        let text = String::from_utf8(self.shelf().read(name).map_err(Fault::invalid)?)
-            .map_err(|_| Fault::invalid("it is not UTF-8").hint("save it as UTF-8"))?;
+    /// Takes in the files of a commit that this worktree has never had.
+    pub(super) async fn take_in_from(&self, commit: &str, names: &HashSet<String>) -> Result<()> {
+        let known = self.plain().digests(&Vec::from_iter(names)).await?;
+        let is_new = |name: &&String| !known.contains_key(*name) && name.ends_with(".md") && Shelf::is_meant(name);
+        let names: Vec<String> = names.iter().filter(is_new).cloned().collect();
+        if !names.is_empty() {
+            let (root, view) = (&self.checkout.root, self.view());
+            let provenance = block_in_place(|| Provenance {
+                added: history::last_to(root, 'A', &[commit.into()], &[SHELF.into()]),
+                on_trunk: view.position.trunks.iter().flat_map(|tip| history::names_in(root, tip, SHELF)).collect(),
+                untracked: HashSet::new(),
+                read_from: names.iter().map(|name| (name.clone(), commit.into())).collect(),
+            });
+            self.take_files(&names, &provenance, &mut BTreeMap::new()).await?;
+        }
+        Ok(())
+    }
+
+    /// Returns the names that were taken in, and the files that their records are about and that are not here.
+    async fn take_files(
+        &self,
+        names: &[String],
+        provenance: &Provenance,
+        problems: &mut Problems,
+    ) -> Result<(Vec<String>, Vec<String>)> {
+        let (mut taken, mut missing) = (Vec::new(), Vec::new());
+        for chunk in names.chunks(FILES) {
+            let mut arrivals = block_in_place(|| self.read_arrivals(chunk, provenance, problems));
+            arrivals.sort_by_key(|arrival| {
+                (
+                    !provenance.on_trunk.contains(&arrival.name),
+                    if arrival.has_time { arrival.entry.created_at() } else { Time::MAX },
+                )
+            });
+            taken.extend(arrivals.iter().map(|arrival| arrival.name.clone()));
+            while !arrivals.is_empty() {
+                let batch = arrivals.drain(..arrivals.len().min(BATCH)).collect();
+                missing.extend(self.store_arrivals(batch, provenance, problems).await?);
+            }
+        }
+        taken.retain(|name| !problems.contains_key(name));
+        Ok((taken, missing))
+    }
+
+    fn read_arrivals(&self, names: &[String], provenance: &Provenance, problems: &mut Problems) -> Vec<Arrival> {
+        let in_git = |name: &String| Some(format!("{}:{SHELF}/{name}", provenance.read_from.get(name)?));
+        let mut blobs =
+            history::blobs(&self.checkout.root, &Vec::from_iter(names.iter().filter_map(in_git))).into_iter();
+        let mut arrivals = Vec::new();
+        for name in names {
+            let committed = provenance.read_from.get(name).and_then(|_| blobs.next()?);
+            let bytes = committed.map_or_else(|| self.shelf().read(name).map_err(Fault::invalid), Ok);
+            match bytes.and_then(|bytes| self.read_arrival(name, bytes)) {
+                Ok(arrival) => arrivals.push(arrival),
+                Err(fault) => drop(problems.insert(name.clone(), fault)),
+            }
+        }
+        self.date(&mut arrivals, provenance);
+        arrivals
+    }
+
+    fn read_arrival(&self, name: &str, bytes: Vec<u8>) -> Result<Arrival> {
+        let text = String::from_utf8(bytes).map_err(|_| Fault::invalid("it is not UTF-8").hint("save it as UTF-8"))?;
         let mut fields = shared::parse(&text)?;
         // These are for each machine's owner to set.
         fields.retain(|field, _| !["global", "private", "purge"].contains(&field.trim().to_lowercase().as_str()));
@@ -135,7 +185,16 @@ impl Context {
             untracked.retain(|name| others.contains(name.as_str()));
         }
         let on_trunk = position.trunks.iter().flat_map(|tip| history::names_in(root, tip, SHELF)).collect();
-        Provenance { added, on_trunk, untracked }
+        // A branch cannot reword what the main line says by editing its file.
+        let mut read_from = HashMap::new();
+        for tip in position.trunks.iter().filter(|_| position.is_ahead) {
+            let edited =
+                git::run(root, &["diff-tree", "-r", "-z", "--name-only", "--diff-filter=MT", tip, head, "--", SHELF]);
+            let edited =
+                edited.iter().flat_map(|list| list.split_terminator('\0')).filter_map(|path| path.rsplit('/').next());
+            read_from.extend(edited.map(|name| (name.to_owned(), tip.clone())));
+        }
+        Provenance { added, on_trunk, untracked, read_from }
     }
 
     /// Gives a file that has no time that of its commit.
@@ -159,10 +218,9 @@ impl Context {
         &self,
         arrivals: Vec<Arrival>,
         provenance: &Provenance,
-        state: &mut State,
-        view: &mut View,
+        problems: &mut Problems,
     ) -> Result<Vec<String>> {
-        let (project, head) = (self.project(), view.position.head.clone());
+        let (project, head) = (self.project(), self.view().position.head.clone());
         let stored = self.plain().stored(&Vec::from_iter(arrivals.iter().map(|arrival| arrival.entry.id()))).await?;
         let mut gists: HashMap<Id, Option<Id>> =
             stored.into_iter().map(|(id, entry)| (id, entry.map(|entry| entry.gist()))).collect();
@@ -174,7 +232,7 @@ impl Context {
                 Some(Some(gist)) if *gist != entry.gist() => {
                     let fault =
                         Fault::refused(format!("a different entry has the id {id}")).hint("give this one a new id");
-                    view.problems.insert(name, fault);
+                    problems.insert(name, fault);
                     continue;
                 }
                 Some(_) => {}
@@ -200,7 +258,6 @@ impl Context {
         let mut notes = self.hold_back(origins).await?;
         notes.extend([Note::shared(project, &files), Note::anchors(project, &anchors)]);
         self.daemon.store.append_with(pending, notes).await?;
-        state.files.extend(files.into_iter().map(|(name, ..)| name));
         for (target, base) in confirmed {
             if let Some(known) = self.plain().excerpt_of(std::slice::from_ref(&target)).await?.get(false, &target) {
                 let anchors = self.anchor_again(&known.record, base).await?;

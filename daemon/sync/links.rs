@@ -140,7 +140,8 @@ impl Context {
     /// A commit's files, and the columns, dependencies and the like that it adds or removes. It blocks.
     fn touched_by(&self, commit: &str, wants_things: bool) -> (Vec<String>, Vec<Entity>) {
         let changes = history::changes(&self.checkout.root, &[commit], false).remove(commit).unwrap_or_default();
-        let effects = wants_things.then(|| commits::effects(&changes, &self.texts_of(&changes))).unwrap_or_default();
+        let effects =
+            if wants_things { commits::effects(&changes, &self.texts_of(&changes)) } else { Default::default() };
         let names = effects.added.iter().chain(&effects.removed).flat_map(|thing| &thing.names);
         let things = names.filter(|name| !changes.iter().any(|change| change.path == **name));
         let things = things.filter_map(|name| name.parse().ok()).collect();

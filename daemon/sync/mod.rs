@@ -21,7 +21,7 @@ use tokio::task::block_in_place;
 
 pub use follow::Alarm;
 
-use self::branches::Ledger;
+use self::branches::Branches;
 use self::marks::Marks;
 use crate::fault::{Fault, Result};
 use crate::locked;
@@ -33,7 +33,7 @@ use crate::store::{Note, ProjectKey};
 #[derive(Default)]
 pub struct Worktrees {
     known: Mutex<HashMap<(ProjectKey, PathBuf), Arc<Worktree>>>,
-    ledgers: Mutex<HashMap<ProjectKey, Arc<Ledger>>>,
+    branches: Mutex<HashMap<ProjectKey, Arc<Branches>>>,
     pub alarm: Alarm,
 }
 
@@ -51,8 +51,8 @@ pub struct View {
     pub unmerged: Arc<Unmerged>,
     /// The shared files that were not taken in, and why.
     pub problems: BTreeMap<String, Fault>,
-    /// What it was worked out from: the worktree, and the version of the project's ledger.
-    basis: Option<(Marks, Arc<Ledger>, u64)>,
+    /// What it was worked out from: the worktree, and the version of the project's branches.
+    basis: Option<(Marks, Arc<Branches>, u64)>,
 }
 
 #[derive(Default)]
@@ -89,8 +89,8 @@ impl Context {
     }
 
     fn is_current(&self, view: &View) -> bool {
-        view.basis.as_ref().is_some_and(|(marks, ledger, version)| {
-            ledger.version() == *version && marks.still_hold(&Marks::of(&self.checkout, view))
+        view.basis.as_ref().is_some_and(|(marks, branches, version)| {
+            branches.version() == *version && marks.still_hold(&Marks::of(&self.checkout, view))
         })
     }
 
@@ -118,7 +118,7 @@ impl Context {
         if self.is_current(&last) {
             return Ok(());
         }
-        let (ledger, seen) = (self.ledger().await?, last.basis.as_ref().map(|(marks, ..)| marks));
+        let (branches, seen) = (self.branches().await?, last.basis.as_ref().map(|(marks, ..)| marks));
         let mut view = View { position: last.position.clone(), problems: last.problems.clone(), ..View::default() };
         let mut marks = Marks::of(&self.checkout, &last);
         let mut outcome = Ok(());
@@ -133,9 +133,9 @@ impl Context {
             self.set_view(Arc::new(View { position: view.position.clone(), ..View::default() }));
             outcome = self.advance(state, &mut view, (arrivals, has_moved), &marks).await;
         }
-        let version = ledger.version();
-        view.unmerged = self.unmerged(state).await?;
-        view.basis = outcome.is_ok().then_some((marks, ledger, version));
+        let version = branches.version();
+        view.unmerged = Arc::new(self.lacking(state).await?);
+        view.basis = outcome.is_ok().then_some((marks, branches, version));
         *locked(&worktree.view) = Arc::new(view);
         outcome
     }
@@ -180,8 +180,11 @@ impl Context {
 
     /// Makes this context's own reads see what is unmerged here.
     async fn look_through(&self, state: &mut State) -> Result<()> {
-        let view =
-            View { position: self.view().position.clone(), unmerged: self.unmerged(state).await?, ..View::default() };
+        let view = View {
+            position: self.view().position.clone(),
+            unmerged: Arc::new(self.lacking(state).await?),
+            ..View::default()
+        };
         self.set_view(Arc::new(view));
         Ok(())
     }

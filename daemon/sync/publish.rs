@@ -37,7 +37,7 @@ pub(super) fn may_travel(entry: &Entry, subject: &Record) -> bool {
 impl Context {
     /// The user's choice or, without one, the repository's.
     pub async fn is_sharing(&self) -> Result<bool> {
-        let chosen = *locked(&self.ledger().await?.sharing);
+        let chosen = *locked(&self.branches().await?.sharing);
         Ok(chosen.unwrap_or_else(|| self.shelf().is_marked()))
     }
 
@@ -61,7 +61,7 @@ impl Context {
             self.shelf().mark()?;
         }
         self.daemon.store.note(vec![Note::sharing(project, is_on)]).await?;
-        *locked(&self.ledger().await?.sharing) = Some(is_on);
+        *locked(&self.branches().await?.sharing) = Some(is_on);
         self.publish(0).await
     }
 

@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::markup::escaped;
 use super::{Voice, brief, count, fence, says};
 use crate::delivery::Comeback;
 use crate::memory::session::Session;
@@ -120,13 +121,10 @@ pub fn unrecorded(edits: &[(String, Vec<Entity>)], more: usize, for_summary: boo
 
 /// Records as a Markdown list, in which nothing stored is markup.
 pub fn markdown(records: &[Arc<Known>]) -> String {
-    let escape = |text: &str| {
-        text.chars().flat_map(|c| "\\`*_[]<>&|~".contains(c).then_some('\\').into_iter().chain([c])).collect::<String>()
-    };
     let line = |known: &Arc<Known>| {
         let record = &known.record;
-        let entity = escape(&brief(record.entity.as_str(), 200));
-        format!("- **{}** {entity}: {} ({})\n", record.kind, escape(&says(record, 400)), escape(record.id.as_str()))
+        let entity = escaped(&brief(record.entity.as_str(), 200));
+        format!("- **{}** {entity}: {} ({})\n", record.kind, escaped(&says(record, 400)), escaped(record.id.as_str()))
     };
     let lines: String = records.iter().map(line).collect();
     format!("## Standing decisions\n\n{}", if lines.is_empty() { "None yet.\n" } else { &lines })

@@ -5,7 +5,9 @@
 mod activity;
 pub mod briefing;
 pub mod delivery;
+pub mod ledger;
 mod lists;
+pub mod markup;
 mod record;
 mod review;
 mod story;

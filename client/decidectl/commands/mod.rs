@@ -42,6 +42,7 @@ mod checkpoint;
 mod compact;
 mod completions;
 mod config;
+mod coverage;
 mod daemon;
 mod demo;
 mod diff;
@@ -53,6 +54,7 @@ mod hook;
 pub mod import;
 mod index;
 mod init;
+mod ledger;
 mod log;
 mod maintain;
 mod prior_attempts;
@@ -100,6 +102,8 @@ commands! {
     Stale => stale,
     Share => share,
     BackfillCommit => backfill_commit,
+    Ledger => ledger,
+    Coverage => coverage,
     Session => session,
     Checkpoint => checkpoint,
     Activity => activity,

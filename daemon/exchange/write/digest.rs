@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt::Write;
 
-use super::markup::{anchor, code, escaped};
 use crate::memory::{
     ATTEMPT_WINDOW, Attempt, Effect, Entity, Excerpt, Known, Lift, Lineage, Outcome, Priority, Record, RecordType,
     Status, Thread, names,
 };
+use crate::text::markup::{anchor, code, escaped};
 
 names!(Section, "a section" {
     Rejected = "Considered and rejected",

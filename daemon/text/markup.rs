@@ -1,7 +1,7 @@
 //! Users' text inside Markdown, where it has to stay text.
 
+use super::safe;
 use crate::memory::Id;
-use crate::text::safe;
 
 /// On one line, so that none of it can begin a block. It must not begin the line itself.
 pub fn escaped(text: &str) -> String {

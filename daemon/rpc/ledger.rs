@@ -1,0 +1,75 @@
+//! The `CodeReview` service.
+
+use tonic::{Request, Response};
+
+use super::convert::{self, say};
+use super::{Api, Reply, pb};
+use crate::fault::Fault;
+use crate::ledger::Range;
+use crate::memory::gate::{parsed, present};
+use crate::memory::{Age, Moment, Time};
+use crate::now;
+use crate::text::ledger::comment;
+
+/// How far back coverage looks unless it is told.
+const LATELY: Age = Age::days(30);
+
+#[tonic::async_trait]
+impl pb::code_review_server::CodeReview for Api {
+    async fn ledger(&self, request: Request<pb::LedgerRequest>) -> Reply<pb::LedgerResponse> {
+        let pb::LedgerRequest { caller, filter, limit } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let filter = context.filter(convert::wanted(filter)).await?;
+        let ledger = context.ledger(&filter, convert::bounded(limit)?.unwrap_or(100)).await?;
+        let lines = ledger.lines.iter().map(|(known, successors)| pb::LedgerLine {
+            record: Some(convert::record(known)),
+            revisions: known
+                .revisions
+                .iter()
+                .map(|(seq, revision)| convert::revision(*seq, revision.clone()))
+                .collect(),
+            successors: convert::records(successors),
+        });
+        Ok(Response::new(pb::LedgerResponse {
+            records: lines.collect(),
+            text: say(voice, |voice| voice.ledger(&ledger)),
+            agents: ledger.by_agent,
+        }))
+    }
+
+    async fn check_change(&self, request: Request<pb::CheckChangeRequest>) -> Reply<pb::CheckChangeResponse> {
+        let pb::CheckChangeRequest { caller, range, staged_tree } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let range = staged_tree.map(Range::Staged).or(present(range).map(Range::Commits));
+        let findings = context
+            .findings(range.ok_or_else(|| Fault::invalid("there is no change to check").hint("give BASE..HEAD"))?)
+            .await?;
+        let brought = findings.brought.iter().map(|brought| pb::BroughtBack {
+            entity: brought.thread.entity.to_string(),
+            file: brought.file.clone(),
+            denies: brought.denies,
+            verdict: Some(convert::record(&brought.verdict)),
+        });
+        Ok(Response::new(pb::CheckChangeResponse {
+            brings_back: brought.collect(),
+            standing: convert::records(&findings.standing),
+            added: convert::records(&findings.added),
+            text: say(voice, |_| comment(&findings)),
+        }))
+    }
+
+    async fn coverage(&self, request: Request<pb::CoverageRequest>) -> Reply<pb::CoverageResponse> {
+        let pb::CoverageRequest { caller, range, since } = request.into_inner();
+        let (context, voice) = self.enter(caller).await?;
+        let (range, since) = (present(range), parsed::<Moment>("since", since)?.map(|moment| moment.start(now())));
+        let since = since.unwrap_or(if range.is_some() { Time::MIN } else { now().minus(LATELY) });
+        let coverage = context.coverage(range, since).await?;
+        Ok(Response::new(pb::CoverageResponse {
+            commits: coverage.commits,
+            covered: coverage.commits - coverage.uncovered.len() as u64,
+            ratio: coverage.ratio(),
+            uncovered: coverage.uncovered.iter().take(1000).map(|commit| commit.hash.clone()).collect(),
+            text: say(voice, |voice| voice.coverage(&coverage)),
+        }))
+    }
+}

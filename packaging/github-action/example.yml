@@ -1,0 +1,13 @@
+# Copy this to .github/workflows/, and put OWNER/REPOSITORY/packaging/github-action@COMMIT of your copy of Decide in `uses`.
+name: Decisions
+on: pull_request
+permissions:
+  contents: read
+  pull-requests: write
+jobs:
+  decide:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: OWNER/REPOSITORY/packaging/github-action@COMMIT
+        with:
+          fail-under: "0"
