@@ -99,7 +99,7 @@ fn a_bad_statement_costs_only_itself_and_is_safe_to_mend() {
             "ALTER TABLE t ADD a int;\n{verb} TABLE u (id int);\nCREATE TABLE v (\n  id int,\n  {key} KEY (id)\n);\n"
         )
     };
-    project.write("1.sql", script("CRATE", "PRIMRY") + "ALTER TABLE t ADD z text DEFAULT 'open;\n");
+    project.write("1.sql", script("CRATE", "PRIMRY") + "ALTER TABLE t ADD z text DEFAULT 'open;\nDROP TABLE v;\n");
     let ran = project.ctl(&["import", "1.sql"]).fails(1, "1.sql:2: cannot parse CRATE TABLE u");
     assert_has(&ran.stderr, &["1.sql:5: cannot parse PRIMRY KEY", "1.sql:7: invalid SQL"]);
     assert_eq!(project.told(), ["add t.a", "create v", "add v.id"]);

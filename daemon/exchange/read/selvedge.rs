@@ -41,7 +41,8 @@ pub fn entry(mut event: Fields) -> Result<Fields> {
     let entity_type = take_text(&mut event, "entity_type").map(|name| name.parse().unwrap_or(EntityType::Other));
     let revisit_after = take_text(&mut event, "revisit_after").map(|due| due.replace("mon", "mo"));
     let mut entry = object(json!({
-        "type": kind, "entity": entity, "entity_type": entity_type, "renamed_from": former, "revisit_after": revisit_after,
+        "type": kind, "entity": entity, "entity_type": entity_type, "renamed_from": former,
+        "revisit_after": revisit_after,
     }));
     carry(&mut event, &mut entry, &NAMES);
 

@@ -27,11 +27,13 @@ const SAMPLES: [(Source, &[u8]); 11] = samples![
     Sedimem "stores/sedimem/items/repo+tillpoint.jsonl",
 ];
 
+const MARKS: &str = r#"[-\[\](){}<>"'`,;.:#*\\\n\r İé订]{0,4}"#;
+
 proptest! {
     #[test]
     fn no_damage_panics(
         place in select(Vec::from_iter(0..SAMPLES.len())),
-        edits in prop::collection::vec((any::<Index>(), 0..24_usize, r#"[-\[\](){}<>"'`,;.:#*\\\n\r İé订]{0,4}"#), 1..8),
+        edits in prop::collection::vec((any::<Index>(), 0..24_usize, MARKS), 1..8),
     ) {
         let (source, sample) = SAMPLES[place];
         let mut bytes = sample[..sample.len().min(3000)].to_vec();

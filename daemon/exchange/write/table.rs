@@ -7,9 +7,10 @@ use crate::fault::{Fault, Result};
 
 #[rustfmt::skip]
 pub const COLUMNS: [&str; 31] = [
-    "id", "created_at", "type", "entity", "title", "reasoning", "status", "superseded_by", "also", "entity_type", "diff",
-    "key", "value", "renamed_from", "constraint", "stale_when", "expires_when", "revisit_after", "priority", "area",
-    "tags", "changeset", "related", "supersedes", "metadata", "agent", "session", "commit", "branch", "private", "flags",
+    "id", "created_at", "type", "entity", "title", "reasoning", "status", "superseded_by", "also", "entity_type",
+    "diff", "key", "value", "renamed_from", "constraint", "stale_when", "expires_when", "revisit_after", "priority",
+    "area", "tags", "changeset", "related", "supersedes", "metadata", "agent", "session", "commit", "branch",
+    "private", "flags",
 ];
 
 pub const LISTS: [&str; 6] = ["also", "tags", "related", "supersedes", "superseded_by", "flags"];

@@ -55,12 +55,14 @@ impl Script {
                 (tokens, error) = (others, None);
             }
         }
+        // The error's own place is the end of the file when a quote is left open.
+        let last_line = tokens.last().map_or(1, |token| token.span.end.line);
         let mut statements = split(&text, tokens);
         let unended = statements.pop().filter(|_| error.is_none());
         statements.extend(unended.filter(|statement| !statement.words.is_empty()));
         if let Some(error) = error {
             let fault = Fault::invalid(format!("invalid SQL: {}", error.message)).hint("nothing from here on is read");
-            steps.remarks.push((error.location.line, Row::Fault(fault)));
+            steps.remarks.push((last_line, Row::Fault(fault)));
         }
         Script { text, statements }
     }
