@@ -26,6 +26,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("governance", governance::run),
     ("sharing", sharing::run),
     ("recall", recall::quality),
+    ("recall-development", recall::development),
     ("recall-speed", recall::speed),
 ];
 

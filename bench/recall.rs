@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use crate::corpus::{Large, entity, real};
 use crate::measure::Report;
 use crate::support::Project;
-use crate::support::recall::{UNRELATED, after_logs, shop};
+use crate::support::recall::{after_logs, shop, undecided};
+
+const PROPOSALS: &str = include_str!("../tests/fixtures/recall/proposals.tsv");
 
 fn text<'a>(line: &'a Value, field: &str) -> &'a str {
     line[field].as_str().unwrap()
@@ -19,14 +21,19 @@ fn rate<T>(cases: impl IntoIterator<Item = T>, passes: impl FnMut(T) -> bool) ->
     100.0 * outcomes.iter().filter(|&&passed| passed).count() as f64 / outcomes.len() as f64
 }
 
-/// The rejected ideas of Python's proposals, with queries in their own words and in others.
-pub fn quality(_: &Large, report: &mut Report) {
+fn proposals(file: &str) -> Project {
     let project = Project::new();
     let record = |line: &Value| {
         let kind = if line["verdict"] == "reject" { "reject" } else { "decision" };
         json!({ "id": line["id"], "type": kind, "entity": line["entity"], "title": line["title"], "reasoning": line["reasoning"] })
     };
-    project.import(&real("records.jsonl").iter().map(record).collect::<Vec<_>>());
+    project.import(&real(file).iter().map(record).collect::<Vec<_>>());
+    project
+}
+
+/// The rejected ideas of Python's proposals, with queries in their own words and in others.
+pub fn quality(_: &Large, report: &mut Report) {
+    let project = proposals("records.jsonl");
     let queries = real("queries.jsonl");
     let of_kind = |kind: &'static str| queries.iter().filter(move |query| query["kind"] == kind);
     let names = |shown: &str, query: &Value| {
@@ -59,14 +66,36 @@ pub fn quality(_: &Large, report: &mut Report) {
     row("search, recall@5, with the model", &search, Some([95.0, 65.0]), false);
     row("prompt hook, with the model", &hook, Some([90.0, 25.0]), true);
     row("the same, after 20 kB of pasted logs", &hook_after_logs, None, true);
+}
 
-    println!("\nThe prompt hook on an invented shop, which is among what the constants were chosen on:\n");
+/// The queries that the methods and constants were chosen on. They have no targets.
+pub fn development(_: &Large, _: &mut Report) {
+    let rows = |table: &'static str| table.lines().map(|line| line.split('\t').collect::<Vec<_>>());
+    for (file, field) in [("keps.jsonl", "kep"), ("more-peps.jsonl", "pep")] {
+        let project = proposals(file);
+        let cases: Vec<_> = rows(PROPOSALS).filter(|case| case[0].starts_with(field)).collect();
+        let found = |ask: &dyn Fn(&str) -> String| {
+            let [near, far] =
+                [1, 2].map(|kind| rate(&cases, |case| ask(case[kind]).contains(&format!("[{}]", case[0]))));
+            format!("near {near:3.0}%, far {far:3.0}%")
+        };
+        let row = |how: &str| {
+            let searched = found(&|query| project.ctl(&["search", "-n", "5", query]).ok());
+            println!("{:44} {searched}", format!("{file}, search, {how}"));
+            let alarms = rate(undecided(field), |prompt| !project.prompt(prompt).is_empty());
+            let told = found(&|prompt| project.prompt(prompt));
+            println!("{:44} {told}, false alarms {alarms:3.0}%", format!("{file}, hook, {how}"));
+        };
+        row("words only");
+        project.index("english");
+        row("with the model");
+    }
     for count in [20, 50] {
         let project = Project::new();
         project.import(&shop().into_iter().take(count).map(|case| case.record).collect::<Vec<_>>());
-        shop_row(&project, count, &format!("{count} records, words only"));
+        shop_row(&project, count, &format!("shop of {count}, hook, words only"));
         project.index("english");
-        shop_row(&project, count, &format!("{count} records, with the model"));
+        shop_row(&project, count, &format!("shop of {count}, hook, with the model"));
     }
 }
 
@@ -74,7 +103,7 @@ fn shop_row(project: &Project, count: usize, what: &str) {
     let cases = &shop()[..count];
     let near = rate(cases, |case| project.prompt(case.near).contains(case.entity));
     let far = rate(cases, |case| project.prompt(case.far).contains(case.entity));
-    let alarms = rate(UNRELATED.lines(), |prompt| !project.prompt(prompt).is_empty());
+    let alarms = rate(undecided("shop"), |prompt| !project.prompt(prompt).is_empty());
     println!("{what:44} near {near:3.0}%, far {far:3.0}%, false alarms {alarms:3.0}%");
 }
 
@@ -104,22 +133,30 @@ pub fn speed(large: &Large, report: &mut Report) {
     shop_row(&project, 50, "the shop among those records");
 }
 
-/// The shop, and then many records of real text. Most of the text is in the diff, which is searched but not
-/// embedded: embedding all of it would take five times as long, and make a query no slower.
+/// The shop, and then many records of real text. The texts repeat, so each is embedded once and its vector is copied.
 fn embedded(count: usize) -> Project {
-    let project = Project::new();
-    project.import(&shop().into_iter().map(|case| case.record).collect::<Vec<_>>());
+    let (project, shop) = (Project::new(), Vec::from_iter(shop().into_iter().map(|case| case.record)));
     let texts = ["records.jsonl", "more-peps.jsonl", "keps.jsonl"].map(real).concat();
     let record = |place: usize| {
-        let whole = text(&texts[place % texts.len()], "reasoning");
-        let words: Vec<&str> = whole.split_whitespace().collect();
-        let opening = words.iter().cycle().skip(place / texts.len() * 2).take(10).copied().collect::<Vec<_>>();
-        let kind = ["decision", "reject", "warning", "discovery"][place % 4];
-        json!({ "type": kind, "entity": entity(place / 5), "reasoning": opening.join(" "), "diff": whole })
+        let (kind, text) = (["decision", "reject", "warning", "discovery"][place % 4], &texts[place % texts.len()]);
+        json!({ "type": kind, "entity": entity(place / 5), "title": text["title"], "reasoning": text["reasoning"] })
     };
-    project.import(&(0..count).map(record).collect::<Vec<_>>());
+    let (records, distinct) = (Vec::from_iter((0..count).map(record)), texts.len().min(count));
+    project.import(&shop);
+    project.import(&records[..distinct]);
     let started = Instant::now();
-    assert_eq!(project.index("english")["embedded"], count + shop().len());
-    println!("Embedded {count} short records in {:.0?}.", started.elapsed());
+    project.index("english");
+    println!("Embedded {distinct} records in {:.0?}.", started.elapsed());
+
+    project.ctl(&["index", "--off"]).ok();
+    project.import(&records[distinct..]);
+    project.home.daemon("stop");
+    project.home.sql(&format!(
+        "INSERT INTO vectors SELECT r.seq, r.project, v.model, v.vector FROM records r
+         JOIN vectors v ON v.seq = (r.seq - {first}) % {distinct} + {first} WHERE r.seq >= {first} + {distinct};
+         UPDATE embedded SET through = (SELECT max(seq) FROM records)",
+        first = shop.len() + 1
+    ));
+    assert_eq!(project.index("english")["embedded"], count + shop.len());
     project
 }

@@ -1,12 +1,16 @@
 //! Getting a model, from a server of the test's own.
 
-use std::io::{BufRead, BufReader, Write};
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::sync::mpsc::{self, Receiver};
-use std::{fs, thread};
+use std::thread;
+
+use rustix::fs::{Mode, OFlags};
+use rustix::pty::{self, OpenptFlags};
 
 use crate::support::recall::model;
-use crate::support::{DECIDECTL, Project, Ran, assert_has, run, wait_for};
+use crate::support::{DECIDECTL, Process, Project, Ran, assert_has, run, wait_for};
 
 /// Serves `answer` to the first line of each request. Gives its address, and those lines.
 fn serve(answer: impl Fn(&str) -> (u16, Vec<u8>) + Send + 'static) -> (String, Receiver<String>) {
@@ -25,16 +29,43 @@ fn serve(answer: impl Fn(&str) -> (u16, Vec<u8>) + Send + 'static) -> (String, R
     (address, requests)
 }
 
+/// Serves the files of one model, and has no others.
+fn mirror(name: &str) -> (String, Receiver<String>) {
+    let folder = model(name);
+    serve(move |request| {
+        let path: Vec<&str> = request.split(' ').nth(1).unwrap().splitn(6, '/').collect();
+        fs::read(folder.join(path[2]).join(path[5])).map_or((404, Vec::new()), |file| (200, file))
+    })
+}
+
+/// Runs `setup` on a terminal of its own, agrees to its changes, and answers the next question. Gives what it showed.
+fn setup(project: &Project, endpoint: &str, answer: &str) -> String {
+    let mut keyboard = File::from(pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
+    pty::grantpt(&keyboard).and_then(|()| pty::unlockpt(&keyboard)).unwrap();
+    let name = pty::ptsname(&keyboard, Vec::new()).unwrap();
+    let terminal = rustix::fs::open(&name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty()).unwrap();
+    let mut command = project.command(DECIDECTL);
+    command.args(["setup", "--agent", "codex"]).env("HF_ENDPOINT", endpoint);
+    let mut process = Process::spawn(command.stdin(terminal.try_clone().unwrap()).stderr(terminal));
+    drop(command);
+    write!(keyboard, "y\n{answer}\n").unwrap();
+    let mut shown = Vec::new();
+    // On Linux, a terminal that nobody has open ends with an error.
+    keyboard.read_to_end(&mut shown).ok();
+    assert_eq!(process.exit_code(), Some(0));
+    String::from_utf8(shown).unwrap()
+}
+
 fn index(project: &Project, endpoint: &str) -> Ran {
     run(project.command(DECIDECTL).env("HF_ENDPOINT", endpoint).arg("index"))
 }
 
 #[test]
 fn a_file_with_another_checksum_is_not_kept() {
-    let (project, (address, requests)) = (Project::new(), serve(|_| (200, vec![b' '; 612])));
+    let (project, (address, requests)) = (Project::new(), serve(|_| (200, vec![b' '; 683])));
     assert_has(&index(&project, &address).fails(1, "pinned checksum").stderr, &["--model DIR"]);
-    assert_has(&requests.recv().unwrap(), &["/all-MiniLM-L6-v2/resolve/1110a243"]);
-    assert_eq!(fs::read_dir(project.home.file("models/all-MiniLM-L6-v2")).unwrap().count(), 0);
+    assert_has(&requests.recv().unwrap(), &["/granite-embedding-30m-english/resolve/9b5b0964"]);
+    assert_eq!(fs::read_dir(project.home.file("models/english/granite-embedding-30m-english")).unwrap().count(), 0);
 }
 
 #[test]
@@ -57,7 +88,7 @@ fn the_download_goes_through_the_proxy() {
 #[test]
 fn what_is_no_model_is_refused() {
     let project = Project::new();
-    project.ctl(&["index", "--model", "klingon"]).fails(2, "english, multilingual");
+    project.ctl(&["index", "--model", "klingon"]).fails(2, "english, small, multilingual");
     project.ctl(&["index", "--model", "."]).fails(1, "config.json");
     let shape = r#"{"model_type": "bert", "hidden_act": "gelu", "hidden_size": 8, "intermediate_size": 8,
         "num_attention_heads": 2, "num_hidden_layers": 1, "layer_norm_eps": 0.1}"#;
@@ -76,17 +107,13 @@ fn what_is_no_model_is_refused() {
 #[test]
 #[ignore = "downloads a model"]
 fn a_damaged_download_falls_back_to_words_and_index_mends_it() {
-    let (project, folder) = (Project::new(), model("english"));
-    let (address, requests) = serve(move |request| {
-        let name = request.split(' ').nth(1).unwrap().rsplit('/').next().unwrap();
-        (200, fs::read(folder.join(name)).unwrap())
-    });
+    let (project, (address, requests)) = (Project::new(), mirror("english"));
     project.log("deps/redis", "reject", "Nobody to operate it");
-    assert_has(&index(&project, &address).ok(), &["all-MiniLM-L6-v2", "embedded: 1"]);
-    assert_eq!(requests.try_iter().count(), 3);
+    assert_has(&index(&project, &address).ok(), &["with english", "embedded: 1"]);
+    assert_eq!(requests.try_iter().count(), 7);
 
     project.home.daemon("stop");
-    let path = project.home.file("models/all-MiniLM-L6-v2/model.safetensors");
+    let path = project.home.file("models/english/all-MiniLM-L6-v2/model.safetensors");
     let mut weights = fs::read(&path).unwrap();
     weights[1 << 20] ^= 1;
     fs::write(&path, weights).unwrap();
@@ -98,4 +125,24 @@ fn a_damaged_download_falls_back_to_words_and_index_mends_it() {
 
     index(&project, &address).ok();
     assert_eq!((requests.try_iter().count(), project.ctl(&["search", "redis"]).stderr), (1, String::new()));
+}
+
+#[test]
+fn setup_downloads_nothing_without_a_yes_to_that_question() {
+    let (address, requests) = serve(|_| (404, Vec::new()));
+    assert_has(&setup(&Project::new(), &address, ""), &["Download a model", "run `decidectl index`"]);
+    let unasked = ["setup", "--yes", "--agent", "codex"];
+    let ran = run(Project::new().command(DECIDECTL).env("HF_ENDPOINT", &address).args(unasked));
+    assert_has(&ran.stderr, &["run `decidectl index`"]);
+    assert_eq!((ran.code, requests.try_iter().count()), (Some(0), 0));
+}
+
+#[test]
+#[ignore = "downloads a model"]
+fn setup_offers_the_model_once_and_takes_what_the_mirror_has() {
+    let (project, (address, _)) = (Project::new(), mirror("small"));
+    project.log("deps/redis", "reject", "A cache server is one more thing to operate");
+    assert_has(&setup(&project, &address, "y"), &["Download a model", "trying `small`"]);
+    assert_eq!(project.list(&["search", "in-memory key value store"], "/match"), ["meaning"]);
+    assert!(!setup(&project, &address, "y").contains("model"));
 }

@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::recall::{Case, UNRELATED, after_logs, model, shop};
+use crate::support::recall::{Case, after_logs, model, shop, undecided};
 use crate::support::{DECIDECTL, Process, Project, assert_has, signal, wait_for};
 
 fn shop_of(count: usize) -> Project {
@@ -46,8 +46,9 @@ fn the_prompt_hook_holds_its_tongue_in_a_store_of_any_size() {
         let project = shop_of(count);
         project.index("english");
         let found = shop()[..count].iter().filter(|case| project.prompt(case.near).contains(case.entity)).count();
-        let alarms: Vec<&str> = UNRELATED.lines().filter(|prompt| !project.prompt(prompt).is_empty()).collect();
-        assert!(found * 100 >= count * 80 && alarms.len() <= 3, "{found} of {count} found; alarms on {alarms:?}");
+        let alarms: Vec<&str> =
+            undecided("shop").into_iter().filter(|prompt| !project.prompt(prompt).is_empty()).collect();
+        assert!(found * 100 >= count * 90 && alarms.len() <= 5, "{found} of {count} found; alarms on {alarms:?}");
     }
 }
 
@@ -71,7 +72,7 @@ fn embedding_resumes_after_a_crash_and_filters_reach_what_is_rare() {
     let filler =
         |number| json!({ "type": "fact", "entity": format!("n{number}"), "reasoning": "In-memory key value store" });
     project.import(&(0..500).map(filler).collect::<Vec<_>>());
-    let indexing = Process::spawn(project.command(DECIDECTL).args(["index", "--model"]).arg(model("english")));
+    let indexing = Process::spawn(project.command(DECIDECTL).args(["index", "--model"]).arg(model("small")));
     wait_for("the first vectors", || (vectors(&project) > 0).then_some(()));
     drop(indexing);
     signal(project.home.pid(), Signal::KILL);
@@ -108,24 +109,40 @@ fn no_text_trips_the_model() {
 
 #[test]
 #[ignore = "downloads two models"]
+fn every_encoder_agrees_with_the_reference_implementation() {
+    let numbers = |hex: &str| -> Vec<f64> {
+        (0..hex.len()).step_by(2).map(|at| f64::from(u8::from_str_radix(&hex[at..at + 2], 16).unwrap() as i8)).collect()
+    };
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    for line in include_str!("fixtures/recall/vectors.tsv").lines() {
+        let [name, text, expected] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        let project = Project::new();
+        project.log("note", "fact", text);
+        project.index(name);
+        let (made, expected) = (numbers(&project.home.sql("SELECT hex(vector) FROM vectors")[0]), numbers(expected));
+        assert_eq!(made.len(), expected.len());
+        for (made, expected) in made.chunks(384).zip(expected.chunks(384)) {
+            let cosine = dot(made, expected) / (dot(made, made) * dot(expected, expected)).sqrt();
+            assert!(cosine > 0.99999, "{name} is at {cosine} on {text}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "downloads two models"]
 fn the_multilingual_model_finds_chinese_paraphrases() {
-    let cases = [
-        ("不引入Redis做缓存，因为没有人负责运维", "把热点数据放进内存里加快读取"),
-        ("金额用浮点数保存会产生舍入误差，已改为整数", "价格字段改成小数类型"),
-        ("短信验证码容易被劫持，不用于双重认证", "登录时给用户手机发一次性密码"),
-        ("图片存在数据库里导致备份太慢，已迁到对象存储", "把头像照片直接写进表中"),
-        ("扣款失败后自动重试造成了重复收费", "付钱没成功就再来一遍"),
-        ("今年不做深色模式，设计师没有时间", "给界面加一个夜间黑色主题"),
-    ];
-    let project = Project::new();
-    for (number, (reasoning, _)) in cases.iter().enumerate() {
+    let cases = include_str!("fixtures/recall/chinese.tsv").lines().map(|line| line.split_once('\t').unwrap());
+    let (project, cases) = (Project::new(), Vec::from_iter(cases.enumerate()));
+    for (number, (reasoning, _)) in &cases {
         project.log(&format!("n{number}"), "reject", reasoning);
     }
-    project.index("english");
+    project.index("small");
     assert_eq!(project.index("multilingual")["embedded"], cases.len());
-    let missed: Vec<_> =
-        (0..cases.len()).filter(|&number| best(&project, cases[number].1) != Some(format!("n{number}"))).collect();
-    assert!(missed.len() <= 2, "{missed:?}");
+    let is_missed = |(number, (_, plan)): &&(usize, (&str, &str))| {
+        !project.list(&["prior-attempts", "-d", plan], "/entity").contains(&format!("n{number}"))
+    };
+    // The reference implementation ranks this one 18th of 20: the model does not know what Redis is for.
+    assert_eq!(Vec::from_iter(cases.iter().filter(is_missed).map(|case| case.0)), [0]);
     assert_eq!(best(&project, "retry a failed payment").as_deref(), Some("n4"));
     assert_eq!(project.prompt("帮我修改文档里的错别字"), "");
 

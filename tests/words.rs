@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::recall::{UNRELATED, after_logs, shop};
+use crate::support::recall::{after_logs, shop, undecided};
 use crate::support::{Project, assert_has};
 
 fn entities(project: &Project, query: &str) -> Vec<String> {
@@ -149,7 +149,7 @@ fn without_a_model_the_prompt_hook_is_cautious_but_useful() {
     let (project, cases) = (Project::new(), shop());
     project.import(&cases.iter().map(|case| case.record.clone()).collect::<Vec<_>>());
     let found = cases.iter().filter(|case| project.prompt(case.near).contains(case.entity)).count();
-    let alarms: Vec<&str> = UNRELATED.lines().filter(|prompt| !project.prompt(prompt).is_empty()).collect();
+    let alarms: Vec<&str> = undecided("shop").into_iter().filter(|prompt| !project.prompt(prompt).is_empty()).collect();
     assert!(found >= 35 && alarms.len() <= 3, "{found} found; alarms on {alarms:?}");
 
     assert_eq!(project.prompt(&after_logs("Any idea what went wrong?")), "");

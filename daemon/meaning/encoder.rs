@@ -86,15 +86,20 @@ impl Encoder {
         self.shape.hidden_size
     }
 
-    /// A row of [`width`](Encoder::width) numbers for each token.
-    pub fn encode(&self, tokens: &[u32]) -> Result<Vec<f32>> {
+    /// A row of [`width`](Encoder::width) numbers for each of the first `wanted` tokens.
+    pub fn encode(&self, tokens: &[u32], wanted: usize) -> Result<Vec<f32>> {
         let mut state = Vec::with_capacity(tokens.len() * self.width());
         for &token in tokens {
             state.extend(self.tokens.rows(token as usize, 1)?);
         }
         self.norm.add_and_apply(&mut state, &self.positions);
-        for layer in &self.layers {
-            let attended = self.attend(&layer.project.apply(&state)?, tokens.len())?;
+        for (number, layer) in self.layers.iter().enumerate() {
+            let mut attended = self.attend(&layer.project.apply(&state)?, tokens.len())?;
+            // After the last attention, no token depends on another.
+            if number + 1 == self.layers.len() {
+                state.truncate(wanted * self.width());
+                attended.truncate(state.len());
+            }
             layer.mixed_norm.add_and_apply(&mut state, &layer.mix.apply(&attended)?);
             let mut expanded = layer.expand.apply(&state)?;
             Gelu {}.map_mut(&mut expanded);

@@ -1,5 +1,6 @@
 //! The embedding model, kept warm, and a vector for each record, made in the background.
 
+mod embedder;
 mod encoder;
 mod index;
 mod linear;

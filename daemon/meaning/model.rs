@@ -1,90 +1,79 @@
-//! A sentence-embedding model, loaded from a folder in the layout of Sentence Transformers.
+//! A model: one encoder, or several whose vectors stand side by side. Small encoders err on different
+//! texts, so two of six layers tell more than one of twelve, and they can run at the same time.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use rayon::prelude::*;
 use sha2::{Digest, Sha256};
-use tokenizers::{Tokenizer, TruncationParams};
 
 use super::Vector;
-use super::encoder::{Encoder, add};
-use super::weights::Weights;
+use super::embedder::{Embedder, WEIGHTS};
 use crate::fault::{Fault, Result};
 
-const FILES: [&str; 3] = ["config.json", "tokenizer.json", "model.safetensors"];
-const POOLING: &str = "1_Pooling/config.json";
-
-/// Small models are trained on texts of this length, and time grows with it.
-const MAX_TOKENS: usize = 128;
-const MAX_TEXT_BYTES: usize = 16 * MAX_TOKENS;
+const MAX_PARTS: usize = 4;
 
 /// What anyone might ask of a coding agent, in any project.
 const COMMONPLACES: &str = include_str!("commonplaces.txt");
 
-#[derive(Default, Deserialize)]
-struct Pooling {
-    #[serde(default)]
-    pooling_mode_cls_token: bool,
-}
-
 pub struct Model {
     /// Of its files.
     pub digest: String,
-    tokenizer: Tokenizer,
-    encoder: Encoder,
-    pooling: Pooling,
+    parts: Vec<Part>,
     commonplaces: Vec<Vector>,
     /// The mean cosine of two commonplaces. It ranges from 0.2 to 0.9 between models.
     unrelated: f64,
 }
 
+struct Part {
+    embedder: Embedder,
+    /// Gives it the same say as the others, however narrow the range of its cosines.
+    scale: f32,
+}
+
+impl Part {
+    /// With its vector for each of the commonplaces.
+    fn load(folder: &Path) -> Result<(Part, Vec<Vec<f32>>)> {
+        let mut part = Part { embedder: Embedder::load(folder)?, scale: 1.0 };
+        let mut all: Vec<Vec<f32>> = COMMONPLACES.lines().map(|line| part.embed(line)).collect::<Result<_>>()?;
+        let range = 1.0 - mean_cosine(&Vec::from_iter(all.iter().map(|numbers| Vector::rounding(numbers))));
+        if range < 0.01 {
+            return Err(Fault::failed("it cannot tell one sentence from another"));
+        }
+        part.scale = range.sqrt().recip() as f32;
+        all.iter_mut().flatten().for_each(|number| *number *= part.scale);
+        Ok((part, all))
+    }
+
+    fn embed(&self, text: &str) -> Result<Vec<f32>> {
+        Ok(self.embedder.embed(text)?.into_iter().map(|number| number * self.scale).collect())
+    }
+}
+
 impl Model {
     pub fn load(folder: &Path) -> Result<Model> {
         guarded(|| {
-            let digest = digest(folder)?;
-            let [config, tokenizer, weights] = FILES.map(|name| folder.join(name));
-            let pooling = Some(folder.join(POOLING)).filter(|path| path.is_file());
-            let mut model = Model {
-                digest,
-                encoder: Encoder::load(parse(&config)?, &Weights::open(&weights)?, MAX_TOKENS)?,
-                tokenizer: load_tokenizer(&tokenizer).map_err(|error| Fault::failed(error).at(tokenizer.display()))?,
-                pooling: pooling.map(|path| parse(&path)).transpose()?.unwrap_or_default(),
-                commonplaces: Vec::new(),
-                unrelated: 0.0,
-            };
-            let all: Vec<Vector> = COMMONPLACES.lines().map(|line| model.embed(line)).collect::<Result<_>>()?;
-            let pairs = all.iter().enumerate().flat_map(|(place, a)| all[..place].iter().map(|b| a.cosine(b)));
-            model.unrelated = pairs.sum::<f64>() / (all.len() * (all.len() - 1) / 2) as f64;
-            model.commonplaces = all;
-            if model.unrelated > 0.99 {
-                Err(Fault::failed("it cannot tell one sentence from another"))
-            } else {
-                Ok(model)
-            }
+            let folders = parts_in(folder)?;
+            let digest = digest(folders.iter().flat_map(|folder| Embedder::files(folder)))?;
+            let loaded: Vec<Result<_>> = folders.par_iter().map(|folder| Part::load(folder)).collect();
+            let (parts, vectors): (Vec<Part>, Vec<_>) = loaded.into_iter().collect::<Result<_>>()?;
+            let joined = |line| Vec::from_iter(vectors.iter().flat_map(|own: &Vec<Vec<f32>>| &own[line]).copied());
+            let commonplaces: Vec<Vector> =
+                (0..COMMONPLACES.lines().count()).map(|line: usize| Vector::rounding(&joined(line))).collect();
+            Ok(Model { digest, parts, unrelated: mean_cosine(&commonplaces), commonplaces })
         })
     }
 
     pub fn width(&self) -> usize {
-        self.encoder.width()
+        self.parts.iter().map(|part| part.embedder.width()).sum()
     }
 
     pub fn embed(&self, text: &str) -> Result<Vector> {
         guarded(|| {
-            let encoding = self.tokenizer.encode_fast(&text[..text.floor_char_boundary(MAX_TEXT_BYTES)], true);
-            let encoding = encoding.map_err(|error| Fault::failed(format!("the tokenizer failed: {error}")))?;
-            let mut sum = vec![0.0; self.width()];
-            if !encoding.is_empty() {
-                let pooled = if self.pooling.pooling_mode_cls_token { 1 } else { MAX_TOKENS };
-                let tokens = self.encoder.encode(encoding.get_ids())?;
-                tokens.chunks(sum.len()).take(pooled).for_each(|token| add(&mut sum, token));
-            }
-            match sum.iter().all(|number| number.is_finite()) {
-                true => Ok(Vector::rounding(&sum)),
-                false => Err(Fault::failed("its weights give no numbers")),
-            }
+            let each: Vec<Vec<f32>> = self.parts.par_iter().map(|part| part.embed(text)).collect::<Result<_>>()?;
+            Ok(Vector::rounding(&each.concat()))
         })
     }
 
@@ -99,27 +88,33 @@ impl Model {
     }
 }
 
+fn mean_cosine(all: &[Vector]) -> f64 {
+    let pairs = all.iter().enumerate().flat_map(|(place, a)| all[..place].iter().map(|b| a.cosine(b)));
+    pairs.sum::<f64>() / (all.len() * (all.len() - 1) / 2) as f64
+}
+
 /// The tokenizer panics on some files and on some text.
 fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Fault::failed("the model's code crashed")))
 }
 
-fn parse<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
-    let text = fs::read(path).map_err(Fault::io("read", path))?;
-    serde_json::from_slice(&text).map_err(|error| Fault::failed(error).at(path.display()))
+/// The folders in `folder` that hold an encoder, unless it holds one itself.
+fn parts_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let inner = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut parts: Vec<PathBuf> = inner.filter(|part| part.join(WEIGHTS).is_file()).collect();
+    parts.sort();
+    if parts.is_empty() || folder.join(WEIGHTS).is_file() {
+        Ok(vec![folder.into()])
+    } else if parts.len() > MAX_PARTS {
+        Err(Fault::failed(format!("{} holds more than {MAX_PARTS} encoders", folder.display())))
+    } else {
+        Ok(parts)
+    }
 }
 
-fn load_tokenizer(path: &Path) -> tokenizers::Result<Tokenizer> {
-    let mut tokenizer = Tokenizer::from_file(path)?;
-    let truncation = TruncationParams { max_length: MAX_TOKENS, ..Default::default() };
-    tokenizer.with_padding(None).with_truncation(Some(truncation))?;
-    Ok(tokenizer)
-}
-
-fn digest(folder: &Path) -> Result<String> {
+fn digest(files: impl Iterator<Item = PathBuf>) -> Result<String> {
     let mut hasher = Sha256::new();
-    for name in FILES.into_iter().chain(folder.join(POOLING).is_file().then_some(POOLING)) {
-        let path = folder.join(name);
+    for path in files {
         // Opening a pipe would wait for ever.
         if !path.is_file() {
             return Err(Fault::not_found(format!("there is no file {}", path.display())));

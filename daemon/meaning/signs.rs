@@ -3,7 +3,7 @@
 use super::Vector;
 
 /// How many of the nearest by signs alone are weighed again, for each one that is wanted.
-const SLACK: usize = 8;
+const SLACK: usize = 4;
 
 #[derive(Default)]
 pub struct Signs {
@@ -52,7 +52,6 @@ impl Signs {
 
     /// The places of the `count` records whose signs differ least from `own`; of equals, the newest.
     fn least_different(&self, own: &[u64], count: usize) -> Vec<usize> {
-        let distance = |bits: &[u64]| bits.iter().zip(own).map(|(a, b)| (a ^ b).count_ones()).sum::<u32>();
         let mut kept: Vec<(u32, std::cmp::Reverse<usize>)> = Vec::new();
         let mut bar = u32::MAX;
         let cut = |kept: &mut Vec<_>| {
@@ -60,7 +59,7 @@ impl Signs {
             kept.truncate(count);
             bar
         };
-        for (place, distance) in self.bits.chunks_exact(own.len()).map(distance).enumerate().rev() {
+        for (place, distance) in distances(&self.bits, own).into_iter().enumerate().rev() {
             if distance < bar {
                 kept.push((distance, std::cmp::Reverse(place)));
                 if kept.len() > 2 * count {
@@ -73,6 +72,31 @@ impl Signs {
         }
         kept.into_iter().map(|(_, place)| place.0).collect()
     }
+}
+
+/// In how many bits each record differs from `own`.
+fn distances(bits: &[u64], own: &[u64]) -> Vec<u32> {
+    #[inline(always)]
+    fn count(bits: &[u64], own: &[u64]) -> Vec<u32> {
+        let mut distances = vec![0; bits.len() / own.len()];
+        for (distance, record) in distances.iter_mut().zip(bits.chunks_exact(own.len())) {
+            for (a, b) in record.iter().zip(own) {
+                *distance += (a ^ b).count_ones();
+            }
+        }
+        distances
+    }
+    // Rust does not assume the instruction that counts bits, which is three times as fast.
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("popcnt") {
+        #[target_feature(enable = "popcnt")]
+        fn count_natively(bits: &[u64], own: &[u64]) -> Vec<u32> {
+            count(bits, own)
+        }
+        // SAFETY: the processor has the instruction.
+        return unsafe { count_natively(bits, own) };
+    }
+    count(bits, own)
 }
 
 #[cfg(test)]

@@ -23,7 +23,9 @@ impl Vector {
     }
 
     pub fn cosine(&self, other: &Vector) -> f64 {
-        let dot = |a: &Vector, b: &Vector| f64::from(a.numbers().zip(b.numbers()).map(|(a, b)| a * b).sum::<i32>());
+        let dot = |a: &Vector, b: &Vector| {
+            f64::from(a.0.iter().zip(&b.0).map(|(&a, &b)| i32::from(a as i8) * i32::from(b as i8)).sum::<i32>())
+        };
         dot(self, other) / (dot(self, self) * dot(other, other)).sqrt().max(1.0)
     }
 

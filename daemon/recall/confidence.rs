@@ -1,7 +1,8 @@
 //! When a match is more than chance.
 //!
 //! No fixed score will do: the best of 20,000 unrelated records scores higher than a true match among
-//! 20. But the runners-up rise with it, so what counts is a match's lead over them.
+//! 20. So a match must lead the runners-up, and by more when there are more records or fewer terms.
+//! `docs/recall.md` says how the constants were chosen.
 
 use std::collections::HashMap;
 
@@ -9,35 +10,61 @@ use crate::memory::Entity;
 
 const RUNNERS_UP: usize = 10;
 
-/// Chance evens out with the square root of a query's terms, up to about this many.
+/// Chance evens out as a query gets more terms, up to about this many.
 const MAX_TERMS: usize = 8;
 
-/// The constants for one kind of score. `docs/recall.md` says how they were chosen.
-pub struct Rule {
-    /// How much of the runners-up's score is chance. By meaning, part of it is the subject that they share.
+/// The most rivals that a match has when its words single it out too.
+const RIVALS_IN_WORDS: u64 = 100;
+
+/// The scores from which a match is confident.
+pub struct Bars {
+    words: f64,
+    /// Of the score by meaning, the part that any record on a nearby subject gets.
     chance: f64,
-    /// The lead that a query of one term needs.
-    lead: f64,
-    /// Runners-up that score above this are on the subject too, and raise the bar no further.
-    ceiling: f64,
+    terms: f64,
+    records: u64,
 }
 
-pub const BY_WORDS: Rule = Rule { chance: 1.0, lead: 0.45, ceiling: 0.3 };
-pub const BY_MEANING: Rule = Rule { chance: 0.5, lead: 0.8, ceiling: 0.4 };
+impl Bars {
+    /// `words` and `meaning` are the [`runners_up`] by each score.
+    pub fn new(words: f64, meaning: f64, terms: usize, records: u64) -> Bars {
+        let terms = terms.clamp(1, MAX_TERMS) as f64;
+        // Above these ceilings, the runners-up are on the subject too.
+        Bars { words: words.min(0.35) + 0.5 / terms.sqrt(), chance: 0.75 * meaning.min(0.2), terms, records }
+    }
 
-impl Rule {
-    /// The score from which a match is confident. `stand_ins` are runners-up that even a tiny project has.
-    pub fn bar<'a>(&self, scores: impl Iterator<Item = (&'a Entity, f64)>, stand_ins: Vec<f64>, terms: usize) -> f64 {
-        // The records of one entity tell one story, and do not compete with each other.
-        let mut best: HashMap<&Entity, f64> = HashMap::new();
-        for (entity, score) in scores {
-            best.entry(entity).and_modify(|best| *best = best.max(score)).or_insert(score);
-        }
-        let mut rivals: Vec<f64> = best.into_values().collect();
-        rivals.sort_by(|a, b| b.total_cmp(a));
-        rivals.splice(..rivals.len().min(1), stand_ins);
-        rivals.sort_by(|a, b| b.total_cmp(a));
-        let background = rivals.iter().take(RUNNERS_UP).sum::<f64>() / RUNNERS_UP as f64;
-        self.chance * background.min(self.ceiling) + self.lead / (terms.clamp(1, MAX_TERMS) as f64).sqrt()
+    /// `meaning` is `None` for a record that has no vector.
+    pub fn are_cleared(&self, words: f64, meaning: Option<f64>) -> bool {
+        let by_words = words >= self.words;
+        let rivals = if by_words { self.records.min(RIVALS_IN_WORDS) } else { self.records };
+        // The best of n chance scores grows with the root of ln n.
+        let lead = 0.21 * (rivals as f64).ln().sqrt() / self.terms.powf(0.25);
+        meaning.map_or(by_words, |meaning| meaning >= self.chance + lead)
+    }
+}
+
+/// The mean score of the entities that follow the best. `stand_ins` are runners-up that even a tiny project has.
+pub fn runners_up<'a>(scores: impl Iterator<Item = (&'a Entity, f64)>, stand_ins: Vec<f64>) -> f64 {
+    // The records of one entity tell one story, and do not compete with each other.
+    let mut best: HashMap<&Entity, f64> = HashMap::new();
+    for (entity, score) in scores {
+        best.entry(entity).and_modify(|best| *best = best.max(score)).or_insert(score);
+    }
+    let mut rivals: Vec<f64> = best.into_values().collect();
+    rivals.sort_by(|a, b| b.total_cmp(a));
+    rivals.splice(..rivals.len().min(1), stand_ins);
+    rivals.sort_by(|a, b| b.total_cmp(a));
+    rivals.iter().take(RUNNERS_UP).sum::<f64>() / RUNNERS_UP as f64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_larger_store_asks_for_more_unless_the_words_agree() {
+        let among = |records| Bars::new(0.2, 0.3, 8, records);
+        assert!(among(50).are_cleared(0.1, Some(0.45)) && !among(20_000).are_cleared(0.1, Some(0.45)));
+        assert!(among(20_000).are_cleared(0.5, Some(0.45)) && !among(20_000).are_cleared(0.5, Some(0.2)));
     }
 }

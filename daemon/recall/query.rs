@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::confidence::{BY_MEANING, BY_WORDS};
+use super::confidence::{Bars, runners_up};
 use super::sense::Sense;
 use super::sieve::Sieve;
 use super::words::Words;
@@ -19,7 +19,10 @@ const SPARE: usize = 8;
 const MIN_CANDIDATES: usize = 24;
 
 /// What words add to meaning. They settle names and numbers, which a model blurs.
-const WORDS_WEIGHT: f64 = 0.35;
+const WORDS_WEIGHT: f64 = 0.3;
+
+/// Of records that are asked for in other words, one in a hundred is less alike than this.
+const MIN_LIKENESS: f64 = -0.15;
 
 pub struct Query<'a> {
     reader: &'a Reader<'a>,
@@ -56,28 +59,27 @@ impl<'a> Query<'a> {
     pub async fn hits(&mut self, scope: Scope<'_>, limit: usize) -> Result<Vec<Hit>> {
         let wanted = MIN_CANDIDATES.max(limit + SPARE);
         let scored = self.scored(scope, wanted).await?;
-        let (terms, scores) = (self.words.count(), |score: fn(&Scored) -> f64| {
-            scored.iter().map(move |scored| (&scored.known.record.entity, score(scored)))
-        });
-        let words_bar = BY_WORDS.bar(scores(|scored| scored.words), Vec::new(), terms);
-        let meaning_bar =
-            self.sense.as_ref().map(|sense| BY_MEANING.bar(scores(Scored::with_meaning), sense.triteness(), terms));
+        let scores =
+            |score: fn(&Scored) -> f64| scored.iter().map(move |scored| (&scored.known.record.entity, score(scored)));
+        let bars = Bars::new(
+            runners_up(scores(|scored| scored.words), Vec::new()),
+            runners_up(scores(Scored::with_meaning), self.sense.iter().flat_map(Sense::triteness).collect()),
+            self.words.count(),
+            self.words.records(),
+        );
 
-        let is_related = |scored: &Scored| scored.words > 0.0 || scored.likeness > Some(0.0);
+        let is_related = |scored: &Scored| scored.words > 0.0 || scored.likeness > Some(MIN_LIKENESS);
         let hit = |scored: Scored| {
-            let score = if meaning_bar.is_some() {
-                scored.with_meaning().max(WORDS_WEIGHT * scored.words)
-            } else {
-                scored.words
+            // From the least likeness up, since only a positive score can be halved.
+            let score = match self.sense {
+                Some(_) => (scored.with_meaning() - MIN_LIKENESS).max(WORDS_WEIGHT * scored.words),
+                None => scored.words,
             };
-            let by_meaning = scored.likeness.is_some_and(|likeness| likeness > 2.0 * scored.words);
+            let by_words = scored.words > 0.0 && scored.likeness <= Some(2.0 * scored.words);
             Hit {
                 score: if scored.known.status.stands() { score } else { score * RETIRED },
-                how: Some(if by_meaning { Match::Meaning } else { Match::Words }),
-                confident: match meaning_bar.filter(|_| scored.likeness.is_some()) {
-                    Some(bar) => scored.with_meaning() >= bar,
-                    None => scored.words >= words_bar,
-                },
+                how: Some(if by_words { Match::Words } else { Match::Meaning }),
+                confident: bars.are_cleared(scored.words, scored.likeness.map(|_| scored.with_meaning())),
                 passage: None,
                 known: scored.known,
             }

@@ -60,7 +60,7 @@ impl<'a> Sense<'a> {
     }
 
     /// How alike the query is to each of some requests that fit any project.
-    pub fn triteness(&self) -> Vec<f64> {
-        self.index.model.triteness(&self.vector).collect()
+    pub fn triteness(&self) -> impl Iterator<Item = f64> {
+        self.index.model.triteness(&self.vector)
     }
 }

@@ -8,8 +8,8 @@ use crate::store::{Field, Lexicon, Totals};
 
 const MAX_TERMS: usize = 64;
 
-/// BM25's usual `k1` and `b`.
-const SATURATION: f64 = 1.2;
+/// BM25's `k1` and `b`. In a text as short as a record, a word's repeats say little, so `k1` is half the usual.
+const SATURATION: f64 = 0.6;
 const LENGTH_PENALTY: f64 = 0.75;
 
 /// What an occurrence counts for, against one in the reasoning.
@@ -108,7 +108,7 @@ impl<'a> Words<'a> {
                 Field::Heading => self.terms[term].in_heading = seqs,
             }
         }
-        let records = totals.records.max(MIN_RECORDS) as f64;
+        let records = self.records() as f64;
         for (term, estimate) in self.terms.iter_mut().zip(counts) {
             let count = match &term.anywhere {
                 // A term that is only ever inside other words is as common as they are.
@@ -124,6 +124,11 @@ impl<'a> Words<'a> {
 
     pub fn count(&self) -> usize {
         self.terms.len()
+    }
+
+    /// How many records the query competes for.
+    pub fn records(&self) -> u64 {
+        self.lexicon.totals.records.max(MIN_RECORDS)
     }
 
     /// About `wanted` records that are likely to score best.

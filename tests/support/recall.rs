@@ -8,8 +8,6 @@ use serde_json::{Value, json};
 
 use super::{DECIDECTL, Heard, Home, Project, run};
 
-pub const UNRELATED: &str = include_str!("../fixtures/recall/unrelated.txt");
-
 pub struct Case {
     pub entity: &'static str,
     pub record: Value,
@@ -27,6 +25,12 @@ pub fn shop() -> Vec<Case> {
     include_str!("../fixtures/recall/shop.tsv").lines().map(case).collect()
 }
 
+/// Routine prompts, and proposals in this field, that no record bears on.
+pub fn undecided(field: &str) -> Vec<&'static str> {
+    let rows = include_str!("../fixtures/recall/undecided.tsv").lines().map(|line| line.split_once('\t').unwrap());
+    rows.filter(|(own, _)| [field, "any"].contains(own)).map(|(_, prompt)| prompt).collect()
+}
+
 /// A prompt with about 20 kB of output pasted before it.
 pub fn after_logs(prompt: &str) -> String {
     format!("This is what I get:\n{}\n{prompt}", include_str!("../fixtures/recall/pasted.log").repeat(25))
@@ -34,7 +38,7 @@ pub fn after_logs(prompt: &str) -> String {
 
 /// The folder of a model that `decidectl index` has downloaded, once for all runs.
 pub fn model(name: &str) -> PathBuf {
-    let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join("models");
+    let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join("encoders");
     fs::create_dir_all(&kept).unwrap();
     let lock = fs::File::create(kept.join(format!("{name}.lock"))).unwrap();
     lock.lock().unwrap();
@@ -49,10 +53,13 @@ pub fn model(name: &str) -> PathBuf {
     kept.join(name)
 }
 
-pub fn copy_model(from: &Path, to: &Path) {
+fn copy_model(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for file in fs::read_dir(from).unwrap().map(Result::unwrap) {
-        fs::copy(file.path(), to.join(file.file_name())).unwrap();
+        match file.path().is_dir() {
+            true => copy_model(&file.path(), &to.join(file.file_name())),
+            false => drop(fs::copy(file.path(), to.join(file.file_name())).unwrap()),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use decide::{message, v1};
 use serde_json::json;
 
 use crate::context::Context;
-use crate::models::{self, MODELS};
+use crate::models::{self, ENGLISH, MODELS, SMALL};
 use crate::output::{self, Exit, Progress};
 
 /// Turn on search by meaning: download a model, and embed every record
@@ -14,8 +14,8 @@ use crate::output::{self, Exit, Progress};
 /// carries on, as it does for each new record. HF_ENDPOINT names a mirror of huggingface.co.
 #[derive(clap::Args, Default)]
 pub struct Args {
-    /// `english` (91 MB), `multilingual` (480 MB), or a folder with a model, which needs no network [default: the one
-    /// in use, or `english`]
+    /// `english` (154 MB), `small` (English, 92 MB), `multilingual` (480 MB), or a folder with a model, which needs no
+    /// network [default: the one in use, or `english`]
     #[arg(long, value_name = "NAME|DIR")]
     model: Option<String>,
     /// Stop using the model, and search by words alone
@@ -50,12 +50,12 @@ pub async fn offer(may_ask: bool, context: &Context) -> Result<()> {
     if !context.call(v1::ModelRequest::default()).await.is_ok_and(|model| model.folder.is_none()) {
         return Ok(());
     }
-    let question = "Download a model (91 MB, from huggingface.co) to find decisions that are worded differently?";
+    let question = "Download a model (154 MB, from huggingface.co) to find decisions that are worded differently?";
     if may_ask && output::confirm(question, "decidectl index").unwrap_or(false) {
         return run(Args::default(), context).await;
     }
     output::note(
-        "To find decisions that are worded differently, run `decidectl index`; it downloads a model of 91 MB.",
+        "To find decisions that are worded differently, run `decidectl index`; it downloads a model of 154 MB.",
     );
     Ok(())
 }
@@ -64,7 +64,7 @@ pub async fn offer(may_ask: bool, context: &Context) -> Result<()> {
 async fn obtain(asked: Option<String>, context: &Context) -> Result<PathBuf> {
     if let Some(folder) = asked.as_deref().filter(|asked| models::named(asked).is_none()) {
         return context.path(Path::new(folder)).canonicalize().ok().filter(|folder| folder.is_dir()).ok_or_else(|| {
-            let names = MODELS.map(|model| model.alias).join(", ");
+            let names = MODELS.map(|model| model.name).join(", ");
             Exit::Usage(format!("{folder:?} is neither a folder nor a model's name; use one of: {names}")).into()
         });
     }
@@ -76,7 +76,13 @@ async fn obtain(asked: Option<String>, context: &Context) -> Result<PathBuf> {
             Some(model) => model,
             None => return Ok(chosen),
         },
-        (None, None) => &MODELS[0],
+        (None, None) => match ENGLISH.download(&place(&ENGLISH)) {
+            Err(error) if models::is_withheld(&error) => {
+                output::warn("the server does not give out the model `english`; trying `small`");
+                &SMALL
+            }
+            downloaded => return downloaded.map(|()| place(&ENGLISH)),
+        },
     };
     model.download(&place(model))?;
     Ok(place(model))

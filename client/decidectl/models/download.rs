@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use sha2::{Digest, Sha256};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
-use super::{File, Model};
+use super::{Encoder, File, Model};
 use crate::output::{self, Progress};
 
 const ENDPOINT: &str = "https://huggingface.co";
@@ -18,9 +18,32 @@ const ENDPOINT: &str = "https://huggingface.co";
 /// How long a server may stay silent. A mirror that fetches the file itself first takes a while.
 const PATIENCE: Duration = Duration::from_secs(120);
 
+/// A download that failed.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "cannot download {url}: {cause:#}\n\
+     hint: try again, set HTTPS_PROXY or HF_ENDPOINT, or give a copy of the model with --model DIR"
+)]
+struct Failed {
+    url: String,
+    cause: anyhow::Error,
+}
+
+/// Whether the server answered that it does not give out a file.
+pub fn is_withheld(error: &anyhow::Error) -> bool {
+    let cause = error.downcast_ref::<Failed>().and_then(|failed| failed.cause.downcast_ref());
+    matches!(cause, Some(ureq::Error::StatusCode(403 | 404)))
+}
+
 impl Model {
     /// Makes `folder` hold the model, fetching each file that is missing there or is not the right one.
     pub fn download(&self, folder: &Path) -> Result<()> {
+        self.encoders.iter().try_for_each(|encoder| encoder.download(&folder.join(encoder.name())))
+    }
+}
+
+impl Encoder {
+    fn download(&self, folder: &Path) -> Result<()> {
         let wanted: Vec<&File> = self.files.iter().filter(|file| !file.is_in(folder)).collect();
         if wanted.is_empty() {
             return Ok(());
@@ -42,13 +65,9 @@ impl Model {
                 done += bytes;
                 progress.set(done, Some(total));
             });
-            if let Err(error) = fetched.and_then(|()| Ok(fs::rename(&partial, folder.join(file.name))?)) {
+            if let Err(cause) = fetched.and_then(|()| Ok(fs::rename(&partial, folder.join(file.name))?)) {
                 fs::remove_file(&partial).ok();
-                bail!(
-                    "cannot download {}: {error:#}\n\
-                     hint: try again, set HTTPS_PROXY or HF_ENDPOINT, or give a copy of the model with --model DIR",
-                    without_credentials(&url)
-                );
+                bail!(Failed { url: without_credentials(&url), cause });
             }
         }
         Ok(())
@@ -63,7 +82,8 @@ impl File {
 
     fn fetch(&self, agent: &ureq::Agent, url: &str, to: &Path, advance: impl FnMut(u64)) -> Result<()> {
         let body = agent.get(url).call()?.into_body().into_reader();
-        let file = fs::File::create(to).with_context(|| format!("cannot write {}", to.display()))?;
+        let file = to.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::File::create(to));
+        let file = file.with_context(|| format!("cannot write {}", to.display()))?;
         if !self.copy(body, &file, advance)? {
             bail!("what came does not have the pinned checksum");
         }
