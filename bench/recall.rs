@@ -75,9 +75,9 @@ pub fn development(_: &Large, _: &mut Report) {
         let project = proposals(file);
         let cases: Vec<_> = rows(PROPOSALS).filter(|case| case[0].starts_with(field)).collect();
         let found = |ask: &dyn Fn(&str) -> String| {
-            let [near, far] =
-                [1, 2].map(|kind| rate(&cases, |case| ask(case[kind]).contains(&format!("[{}]", case[0]))));
-            format!("near {near:3.0}%, far {far:3.0}%")
+            let [near, middling, far] =
+                [1, 2, 3].map(|kind| rate(&cases, |case| ask(case[kind]).contains(&format!("[{}]", case[0]))));
+            format!("near {near:3.0}%, middling {middling:3.0}%, far {far:3.0}%")
         };
         let row = |how: &str| {
             let searched = found(&|query| project.ctl(&["search", "-n", "5", query]).ok());
@@ -112,12 +112,13 @@ pub fn speed(large: &Large, report: &mut Report) {
     let sentence = |round: usize| text(&queries[round % queries.len()], "query");
     let mut mcp = large.project().mcp("bench");
     let near = queries.iter().filter(|query| query["kind"] == "near");
+    // Each text is there dozens of times, so the best one fills the list.
     let found = rate(near, |query| {
         let target = records.iter().find(|record| record["id"] == query["expect"][0]).unwrap();
         let opening: Vec<&str> = text(target, "title").split_whitespace().take(8).collect();
         mcp.call("search", json!({ "query": query["query"] })).contains(&opening.join(" "))
     });
-    report.line("near queries whose target's text is found", &format!("{found:.0}%"), "≥ 80%", found >= 80.0);
+    report.line("near queries whose target's text is first", &format!("{found:.0}%"), "≥ 80%", found >= 80.0);
     report.within("sentence search on words, through the shim", Duration::from_millis(5), |round| {
         assert!(mcp.call("search", json!({ "query": sentence(round) })).contains("table_"));
     });

@@ -106,6 +106,15 @@ fn an_old_record_is_found_under_thousands_that_share_its_words() {
 }
 
 #[test]
+fn a_crowd_that_ties_on_the_rare_words_hides_no_better_record() {
+    let project = Project::new();
+    project.log("short", "decision", "Shard the ledger");
+    let long = format!("Shard the ledger by month. {}", "Nothing of note is said here. ".repeat(40));
+    project.import(&[many(40, "decision", &long), many(300, "fact", "Once a month")].concat());
+    assert_eq!(entities(&project, "shard the ledger by month")[0], "short");
+}
+
+#[test]
 fn verdicts_are_found_where_decisions_outnumber_them() {
     let project = Project::new();
     project.log_with("users.auth_token", "add", "Keep mobile users signed in", &["--agent", "first"]);

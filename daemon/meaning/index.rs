@@ -28,7 +28,7 @@ pub struct Index {
     pub model: Arc<Model>,
     urgent: Workers,
     idle: Workers,
-    signs: RwLock<HashMap<ProjectKey, Signs>>,
+    signs: Arc<RwLock<HashMap<ProjectKey, Signs>>>,
     /// The `seq` of the last entry that has been seen to.
     through: watch::Sender<u64>,
 }
@@ -39,7 +39,7 @@ impl Index {
         let (urgent, path) = (Workers::urgent()?, folder.clone());
         let model = Arc::new(urgent.run(move || Model::load(&path)).await?);
         let tag = Id::derived(&[&model.digest, RECIPE]).to_string();
-        let (signs, through) = (RwLock::default(), watch::Sender::new(0));
+        let (signs, through) = (Arc::default(), watch::Sender::new(0));
         Ok(Index { folder, tag, model, urgent, idle: Workers::idle()?, signs, through })
     }
 
@@ -62,10 +62,20 @@ impl Index {
     }
 
     /// Up to `count` records of the project and as many global ones, each with a rough measure of its nearness.
-    pub fn nearest(&self, project: ProjectKey, query: &Vector, among: Option<&[u64]>, count: usize) -> Vec<(u64, f64)> {
-        let signs = self.signs.read().unwrap_or_else(PoisonError::into_inner);
-        let seen = signs.iter().filter(|&(&key, _)| key == project || key == ProjectKey::GLOBAL);
-        seen.flat_map(|(_, signs)| signs.nearest(query, among, count)).collect()
+    pub async fn nearest(
+        &self,
+        project: ProjectKey,
+        query: &Vector,
+        among: Option<&[u64]>,
+        count: usize,
+    ) -> Result<Vec<(u64, f64)>> {
+        let (signs, query, among) = (self.signs.clone(), query.clone(), among.map(<[u64]>::to_vec));
+        let scan = move || {
+            let signs = signs.read().unwrap_or_else(PoisonError::into_inner);
+            let seen = signs.iter().filter(|&(&key, _)| key == project || key == ProjectKey::GLOBAL);
+            Ok(seen.flat_map(|(_, signs)| signs.nearest(&query, among.as_deref(), count)).collect())
+        };
+        self.urgent.run(scan).await
     }
 
     /// Takes up where an earlier daemon left off.

@@ -66,6 +66,10 @@ impl Model {
         })
     }
 
+    pub fn encoders(&self) -> usize {
+        self.parts.len()
+    }
+
     pub fn width(&self) -> usize {
         self.parts.iter().map(|part| part.embedder.width()).sum()
     }

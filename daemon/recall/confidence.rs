@@ -21,16 +21,19 @@ pub struct Bars {
     words: f64,
     /// Of the score by meaning, the part that any record on a nearby subject gets.
     chance: f64,
-    terms: f64,
+    /// What must come on top of that, before the number of rivals is counted in.
+    lead: f64,
     records: u64,
 }
 
 impl Bars {
     /// `words` and `meaning` are the [`runners_up`] by each score.
-    pub fn new(words: f64, meaning: f64, terms: usize, records: u64) -> Bars {
+    pub fn new(words: f64, meaning: f64, terms: usize, records: u64, has_one_encoder: bool) -> Bars {
         let terms = terms.clamp(1, MAX_TERMS) as f64;
+        // The errors of two encoders partly cancel.
+        let lead = if has_one_encoder { 0.235 } else { 0.21 } / terms.powf(0.25);
         // Above these ceilings, the runners-up are on the subject too.
-        Bars { words: words.min(0.35) + 0.5 / terms.sqrt(), chance: 0.75 * meaning.min(0.2), terms, records }
+        Bars { words: words.min(0.35) + 0.5 / terms.sqrt(), chance: 0.75 * meaning.min(0.2), lead, records }
     }
 
     /// `meaning` is `None` for a record that has no vector.
@@ -38,8 +41,7 @@ impl Bars {
         let by_words = words >= self.words;
         let rivals = if by_words { self.records.min(RIVALS_IN_WORDS) } else { self.records };
         // The best of n chance scores grows with the root of ln n.
-        let lead = 0.21 * (rivals as f64).ln().sqrt() / self.terms.powf(0.25);
-        meaning.map_or(by_words, |meaning| meaning >= self.chance + lead)
+        meaning.map_or(by_words, |meaning| meaning >= self.chance + self.lead * (rivals as f64).ln().sqrt())
     }
 }
 
@@ -63,7 +65,7 @@ mod tests {
 
     #[test]
     fn a_larger_store_asks_for_more_unless_the_words_agree() {
-        let among = |records| Bars::new(0.2, 0.3, 8, records);
+        let among = |records| Bars::new(0.2, 0.3, 8, records, false);
         assert!(among(50).are_cleared(0.1, Some(0.45)) && !among(20_000).are_cleared(0.1, Some(0.45)));
         assert!(among(20_000).are_cleared(0.5, Some(0.45)) && !among(20_000).are_cleared(0.5, Some(0.2)));
     }

@@ -15,7 +15,7 @@ use crate::store::Scope;
 /// How long a prompt waits for a model that is still loading. The hook has a second in all.
 const PATIENCE: Duration = Duration::from_millis(300);
 
-const MAX_HITS: usize = 10;
+const MAX_HITS: usize = 8;
 
 /// The confident hits, of any type of record, best first.
 pub async fn for_prompt(context: &Context, prompt: &str) -> Result<Vec<Hit>> {

@@ -14,9 +14,12 @@ use crate::store::{Reader, Scope};
 
 const MAX_QUERY_BYTES: usize = 16 * 1024;
 
-/// How many candidates each side gives beyond those asked for, and at least. They are also the runners-up.
+/// How many candidates each side gives beyond those asked for. They are also the runners-up.
 const SPARE: usize = 8;
-const MIN_CANDIDATES: usize = 24;
+
+/// The fewest candidates that one side gives: by itself, and beside the other.
+const MIN_ALONE: usize = 24;
+const MIN_BESIDE: usize = 16;
 
 /// What words add to meaning. They settle names and numbers, which a model blurs.
 const WORDS_WEIGHT: f64 = 0.3;
@@ -57,7 +60,7 @@ impl<'a> Query<'a> {
 
     /// Up to `limit` records, best first.
     pub async fn hits(&mut self, scope: Scope<'_>, limit: usize) -> Result<Vec<Hit>> {
-        let wanted = MIN_CANDIDATES.max(limit + SPARE);
+        let wanted = (limit + SPARE).max(if self.sense.is_some() { MIN_BESIDE } else { MIN_ALONE });
         let scored = self.scored(scope, wanted).await?;
         let scores =
             |score: fn(&Scored) -> f64| scored.iter().map(move |scored| (&scored.known.record.entity, score(scored)));
@@ -66,6 +69,7 @@ impl<'a> Query<'a> {
             runners_up(scores(Scored::with_meaning), self.sense.iter().flat_map(Sense::triteness).collect()),
             self.words.count(),
             self.words.records(),
+            self.sense.as_ref().is_some_and(Sense::has_one_encoder),
         );
 
         let is_related = |scored: &Scored| scored.words > 0.0 || scored.likeness > Some(MIN_LIKENESS);
@@ -75,10 +79,10 @@ impl<'a> Query<'a> {
                 Some(_) => (scored.with_meaning() - MIN_LIKENESS).max(WORDS_WEIGHT * scored.words),
                 None => scored.words,
             };
-            let by_words = scored.words > 0.0 && scored.likeness <= Some(2.0 * scored.words);
+            let is_in_words = scored.words > 0.0 && scored.likeness <= Some(2.0 * scored.words);
             Hit {
                 score: if scored.known.status.stands() { score } else { score * RETIRED },
-                how: Some(if by_words { Match::Words } else { Match::Meaning }),
+                how: Some(if is_in_words { Match::Words } else { Match::Meaning }),
                 confident: bars.are_cleared(scored.words, scored.likeness.map(|_| scored.with_meaning())),
                 passage: None,
                 known: scored.known,
@@ -90,28 +94,35 @@ impl<'a> Query<'a> {
         Ok(hits)
     }
 
+    /// The two sides look for candidates at the same time, and then each scores the other's.
     async fn scored(&mut self, scope: Scope<'_>, wanted: usize) -> Result<Vec<Scored>> {
-        let mut sieve = Sieve::new(self.reader, scope);
-        let mut seqs = self.words.candidates(&mut sieve, wanted).await?;
-        if let Some(sense) = &mut self.sense {
-            seqs.extend(sense.candidates(&mut sieve, wanted).await?);
-            sense.compare(&seqs).await?;
-        }
-        seqs.sort_unstable();
-        seqs.dedup();
-        let mut records = self.reader.excerpt(&seqs).await?.pick(&seqs);
-        if let Scope::Records(filter) = scope {
-            records.retain(|known| filter.admits(known));
-        }
-        let score = |known: Arc<Known>| Scored {
-            words: self.words.score(&known.record),
-            likeness: self.sense.as_ref().and_then(|sense| sense.likeness(known.seq)),
-            known,
+        let Query { reader, words, sense } = self;
+        let worded = async {
+            let mut seqs = words.candidates(&mut Sieve::new(reader, scope), wanted).await?;
+            seqs.sort_unstable();
+            seqs.dedup();
+            by_words(reader, words, scope, &seqs).await
         };
-        Ok(records.into_iter().map(score).collect())
+        let Some(sense) = sense else { return worded.await };
+        let mut sieve = Sieve::new(reader, scope);
+        let (mut near, mut scored) = tokio::try_join!(sense.candidates(&mut sieve, wanted), worded)?;
+        let seqs: Vec<u64> = scored.iter().map(|scored| scored.known.seq).collect();
+        near.retain(|seq| !seqs.contains(seq));
+        scored.extend(tokio::try_join!(sense.compare(&seqs), by_words(reader, words, scope, &near))?.1);
+        scored.iter_mut().for_each(|scored| scored.likeness = sense.likeness(scored.known.seq));
+        Ok(scored)
     }
 
     pub fn passage(&self, known: &Known) -> Option<String> {
         passage::best(&known.record, &self.words)
     }
+}
+
+/// Those of these records that are in scope, scored by their words.
+async fn by_words(reader: &Reader<'_>, words: &Words<'_>, scope: Scope<'_>, seqs: &[u64]) -> Result<Vec<Scored>> {
+    let mut records = reader.excerpt(seqs).await?.pick(seqs);
+    if let Scope::Records(filter) = scope {
+        records.retain(|known| filter.admits(known));
+    }
+    Ok(records.into_iter().map(|known| Scored { words: words.score(&known.record), likeness: None, known }).collect())
 }

@@ -31,7 +31,8 @@ impl<'a> Sense<'a> {
         let (compared, mut depth) = (wanted * SLACK, DEPTH);
         let mut near = loop {
             let is_narrow = sieve.members().is_some();
-            let rough = self.index.nearest(self.reader.project(), &self.vector, sieve.members(), compared * depth);
+            let rough =
+                self.index.nearest(self.reader.project(), &self.vector, sieve.members(), compared * depth).await?;
             let is_all = rough.len() < compared * depth;
             let near = sieve.best(rough, compared).await?;
             if is_narrow || is_all || near.len() >= compared || (near.len() >= wanted && sieve.members().is_none()) {
@@ -57,6 +58,10 @@ impl<'a> Sense<'a> {
     /// `None` for a record that has no vector yet.
     pub fn likeness(&self, seq: u64) -> Option<f64> {
         self.likeness.get(&seq).copied()
+    }
+
+    pub fn has_one_encoder(&self) -> bool {
+        self.index.model.encoders() == 1
     }
 
     /// How alike the query is to each of some requests that fit any project.

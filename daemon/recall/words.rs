@@ -1,5 +1,7 @@
 //! Finding and scoring records by their words: BM25, with each project's own frequencies.
 
+use std::collections::BTreeMap;
+
 use super::sieve::Sieve;
 use super::terms::{self, Matcher};
 use crate::fault::Result;
@@ -28,6 +30,9 @@ const BUDGET_SHARE: usize = 20;
 
 /// How many of the rarest terms are looked up in headings too. Each look-up costs as much as 500 postings.
 const HEADED_TERMS: usize = 3;
+
+/// How many of the best rough scores each get a candidate, however many records tie above them.
+const ROUGH_SCORES: usize = 8;
 
 /// A scope of so few records is scored whole.
 const FEW: usize = 200;
@@ -143,12 +148,18 @@ impl<'a> Words<'a> {
         // The stable sort merges runs that are in order already.
         gains.sort_by_key(|&(seq, _)| seq);
         let rough = gains.chunk_by(|a, b| a.0 == b.0).map(|own| (own[0].0, own.iter().map(|gain| gain.1).sum()));
-        let mut found = sieve.best(rough.collect(), wanted).await?;
+        let rough: Vec<(u64, f64)> = rough.collect();
+        let mut others = one_of_each_score(&rough);
+        let mut found = sieve.best(rough, wanted).await?;
+        let is_full = found.len() == wanted;
+        // Records that have the same rare terms tie, and many of them would crowd out one that is better on all terms.
+        others.retain(|(seq, _)| is_full && !found.contains(seq));
+        found.extend(sieve.best(others, ROUGH_SCORES).await?);
 
         // The common terms count after all when the rare ones leave room, or when there are no rare ones.
         let mut common: Vec<&Term> = self.terms.iter().filter(|term| term.anywhere.is_none()).collect();
         let has_rare = self.terms.iter().any(|term| term.anywhere.as_ref().is_some_and(|seqs| !seqs.is_empty()));
-        if common.is_empty() || (has_rare && found.len() == wanted) {
+        if common.is_empty() || (has_rare && is_full) {
             return Ok(found);
         }
         if let Some(members) = sieve.narrow().await?.filter(|members| members.len() <= FEW) {
@@ -202,6 +213,21 @@ impl<'a> Words<'a> {
         self.matcher.find(text, |term| weights[term] = self.terms[term].weight);
         weights.iter().sum()
     }
+}
+
+/// The newest record with each of the best scores. `rough` is in the log's order.
+fn one_of_each_score(rough: &[(u64, f64)]) -> Vec<(u64, f64)> {
+    // Positive floats are in the order of their bits.
+    let mut best = BTreeMap::new();
+    for &(seq, score) in rough {
+        if best.len() < ROUGH_SCORES || best.keys().next() <= Some(&score.to_bits()) {
+            best.insert(score.to_bits(), (seq, score));
+        }
+        if best.len() > ROUGH_SCORES {
+            best.pop_first();
+        }
+    }
+    best.into_values().collect()
 }
 
 /// How many records have a term, if it stays as frequent as it is in its oldest ones.
