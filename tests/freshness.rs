@@ -173,3 +173,14 @@ fn stale_days_makes_old_verdicts_due() {
     assert_eq!(project.list(&["stale"], "/id"), NONE);
     assert_eq!(project.list(&["stale", "--set", "stale_days=30"], "/type"), ["decision"]);
 }
+
+#[test]
+fn a_changeset_meets_its_own_condition_only_when_it_is_taken_up_again() {
+    let project = Project::new();
+    let line = |id: &str, kind: &str, day: &str, field: &str| json!({ "id": id, "type": kind, "entity": id, "created_at": day, "changeset": "billing", field: "payment provider replaced" });
+    project
+        .import(&[line("cards", "reject", "2025-02-10", "stale_when"), line("soon", "add", "2025-02-12", "reasoning")]);
+    assert_eq!(project.list(&["stale"], "/id"), NONE);
+    project.import(&[line("later", "add", "2025-07-01", "reasoning")]);
+    assert_eq!(project.list(&["stale"], "/id"), ["cards"]);
+}

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::fault::Result;
 use crate::locked;
-use crate::memory::{Entry, Filter, Id, Record, Time};
+use crate::memory::{Age, Entry, Filter, Id, Record, Time};
 use crate::recall::terms;
 use crate::store::{Note, ProjectKey, Scope, Store};
 
@@ -21,6 +21,9 @@ const CALM: Duration = Duration::from_millis(250);
 const MAX_UNSAVED: u64 = 256;
 
 const MAX_TERMS: usize = 32;
+
+/// How long after a record the rest of its changeset counts as the same piece of work.
+const SAME_WORK: Age = Age::days(7);
 
 #[derive(Default)]
 pub struct Signs {
@@ -58,9 +61,10 @@ struct Condition {
 impl Condition {
     /// Two fifths of its terms, and two at least if it has as many.
     fn is_met(&self, record: &Record, shared_terms: usize) -> bool {
-        // The work that set the condition talks about it too.
+        // The work that set the condition talks about it too. A changeset's name may be taken up again months later.
+        let is_soon = record.created_at <= self.at.plus(SAME_WORK);
         let is_same_work = (self.session.is_some() && self.session == record.session)
-            || (self.changeset.is_some() && self.changeset == record.changeset);
+            || (self.changeset.is_some() && self.changeset == record.changeset && is_soon);
         let needed = (2 * self.terms.len()).div_ceil(5).max(self.terms.len().min(2));
         shared_terms >= needed && record.created_at > self.at && !is_same_work
     }
