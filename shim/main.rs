@@ -1,6 +1,7 @@
 //! `decide-mcp`: Decide's tools for an agent, over MCP on stdio. It forwards each call to the daemon.
 
 mod arguments;
+mod profiles;
 mod project;
 mod schema;
 mod server;
@@ -16,6 +17,7 @@ use decide::{Client, Home};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
+use crate::profiles::Profile;
 use crate::project::Project;
 use crate::server::Server;
 use crate::stdio::Stdio;
@@ -27,6 +29,9 @@ struct Args {
     /// The project's folder [default: the client's root, or else the current folder]
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
+    /// Offer another tool's names, arguments and result shapes instead of Decide's own
+    #[arg(long, value_name = "TOOL")]
+    profile: Option<Profile>,
 }
 
 fn main() -> ExitCode {
@@ -40,7 +45,7 @@ fn main() -> ExitCode {
 }
 
 fn serve(args: Args) -> anyhow::Result<()> {
-    let server = Arc::new(Server::new(Client::new(Home::locate()?), Project::new(args.project)));
+    let server = Arc::new(Server::new(Client::new(Home::locate()?), Project::new(args.project), args.profile));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let stdio = Stdio::start();
     let served = runtime.block_on(async {

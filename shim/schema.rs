@@ -151,43 +151,51 @@ impl Tool {
             ),
         };
         properties["project"] = text("Folder, if not the current project");
-        let mut schema = JsonObject::from_iter([("type".into(), "object".into()), ("properties".into(), properties)]);
-        if !required.is_empty() {
-            schema.insert("required".into(), required.into());
-        }
-        // Codex cancels a call to a tool that may be destructive or open-world.
-        let annotations = match self {
-            Tool::Record | Tool::Revise | Tool::Session | Tool::Review => {
-                ToolAnnotations::new().read_only(false).destructive(false)
-            }
-            Tool::PriorAttempts | Tool::Search | Tool::Blame | Tool::Briefing => ToolAnnotations::new().read_only(true),
-        };
-        rmcp::model::Tool::new(self.name(), description, schema).with_annotations(annotations.open_world(false))
+        let writes = matches!(self, Tool::Record | Tool::Revise | Tool::Session | Tool::Review);
+        listing(self.name(), description, required, properties, writes)
     }
 }
 
-fn property(kind: &str, description: &str) -> Value {
+/// A tool as `tools/list` has it.
+pub fn listing(
+    name: &'static str,
+    description: &'static str,
+    required: &[&str],
+    properties: Value,
+    writes: bool,
+) -> rmcp::model::Tool {
+    let mut schema = JsonObject::from_iter([("type".into(), "object".into()), ("properties".into(), properties)]);
+    if !required.is_empty() {
+        schema.insert("required".into(), required.into());
+    }
+    // Codex cancels a call to a tool that may be destructive or open-world.
+    let annotations = ToolAnnotations::new().read_only(!writes).open_world(false);
+    let annotations = if writes { annotations.destructive(false) } else { annotations };
+    rmcp::model::Tool::new(name, description, schema).with_annotations(annotations)
+}
+
+pub fn property(kind: &str, description: &str) -> Value {
     if description.is_empty() { json!({ "type": kind }) } else { json!({ "type": kind, "description": description }) }
 }
 
-fn text(description: &str) -> Value {
+pub fn text(description: &str) -> Value {
     property("string", description)
 }
 
-fn flag(description: &str) -> Value {
+pub fn flag(description: &str) -> Value {
     property("boolean", description)
 }
 
-fn number(description: &str) -> Value {
+pub fn number(description: &str) -> Value {
     property("integer", description)
 }
 
-fn list(description: &str) -> Value {
+pub fn list(description: &str) -> Value {
     let mut list = property("array", description);
     list["items"] = text("");
     list
 }
 
-fn choice(names: &str) -> Value {
+pub fn choice(names: &str) -> Value {
     json!({ "type": "string", "enum": names.split_whitespace().collect::<Vec<_>>() })
 }

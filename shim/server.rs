@@ -1,5 +1,8 @@
 //! The MCP server: who the client is, and what it is told.
 
+use std::mem;
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use decide::{Client, message, v1};
@@ -12,27 +15,32 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::Mutex;
 
 use crate::arguments::Arguments;
+use crate::profiles::{self, Call, Kept, Profile};
 use crate::project::Project;
 use crate::schema::{self, Tool};
 use crate::tools;
 
 pub struct Server {
-    client: Client,
+    client: Arc<Client>,
     project: Project,
+    profile: Option<Profile>,
     /// Calls take effect in the order that they were sent, so that a read sees the write before it.
     /// It holds the session that the agent started, if any.
     turn: Mutex<Option<v1::Caller>>,
+    /// The same under a profile.
+    kept: Arc<Mutex<Kept>>,
 }
 
 impl Server {
-    pub fn new(client: Client, project: Project) -> Server {
-        Server { client, project, turn: Mutex::default() }
+    pub fn new(client: Client, project: Project, profile: Option<Profile>) -> Server {
+        Server { client: Arc::new(client), project, profile, turn: Mutex::default(), kept: Arc::default() }
     }
 
-    /// Ends the session that the agent started, since nothing else would say that it has gone.
+    /// Ends the sessions that the agent started, since nothing else would say that it has gone.
     pub async fn leave(&self) {
-        if let Some(caller) = self.turn.lock().await.take() {
-            let client = Client::new(self.client.home().clone()).with_daemon(None).with_timeout(Duration::from_secs(1));
+        let client = Client::new(self.client.home().clone()).with_daemon(None).with_timeout(Duration::from_secs(1));
+        let (own, others) = (self.turn.lock().await.take(), mem::take(&mut self.kept.lock().await.sessions));
+        for caller in own.into_iter().chain(others) {
             client.call(message!(v1::EndSessionRequest { caller: Some(caller) })).await.ok();
         }
     }
@@ -42,19 +50,47 @@ impl Server {
         tool: Tool,
         mut arguments: Arguments,
         context: &RequestContext<RoleServer>,
-    ) -> anyhow::Result<String> {
+    ) -> anyhow::Result<CallToolResult> {
         let mut own = self.turn.lock().await;
         let named = arguments.text("project")?.unwrap_or_default();
         let folder = if named.starts_with('/') { named.into() } else { self.project.folder(context).await.join(named) };
-        let mut caller = decide::caller(folder)?;
-        caller.agent = caller.agent.or_else(|| Some(agent_name(&context.client_info()?.name).into()));
-        // Codex names its session in each call.
-        let named = || Some(context.meta.get("sessionId")?.as_str()?.to_owned());
-        caller.session = own.as_ref().and_then(|own| own.session.clone()).or(caller.session).or_else(named);
-        caller.set_render(v1::Render::Agent);
+        let mut caller = caller(folder, context)?;
+        caller.session = own.as_ref().and_then(|own| own.session.clone()).or(caller.session);
         let text = tools::call(tool, &self.client, caller, &mut arguments, &mut own).await?;
-        Ok(text + &arguments.unused())
+        // Text alone: given structured content too, clients differ in which half they show.
+        Ok(CallToolResult::success(vec![ContentBlock::text(text + &arguments.unused())]))
     }
+
+    async fn translate(
+        &self,
+        profile: Profile,
+        tool: &profiles::Tool,
+        args: Arguments,
+        context: &RequestContext<RoleServer>,
+    ) -> anyhow::Result<CallToolResult> {
+        let kept = self.kept.clone().lock_owned().await;
+        let folder = match &kept.folder {
+            Some(chosen) => chosen.clone(),
+            None => self.project.folder(context).await,
+        };
+        profile.run(tool, Call { client: self.client.clone(), caller: caller(folder, context)?, args, kept }).await
+    }
+}
+
+fn caller(folder: PathBuf, context: &RequestContext<RoleServer>) -> anyhow::Result<v1::Caller> {
+    let mut caller = decide::caller(folder)?;
+    caller.agent = caller.agent.or_else(|| Some(agent_name(&context.client_info()?.name).into()));
+    // Codex names its session in each call.
+    caller.session = caller.session.or_else(|| Some(context.meta.get("sessionId")?.as_str()?.to_owned()));
+    caller.set_render(v1::Render::Agent);
+    Ok(caller)
+}
+
+fn find<'a, T>(tools: &'a [T], wanted: &str, name: impl Fn(&T) -> &'static str) -> Result<&'a T, ErrorData> {
+    tools.iter().find(|tool| name(tool) == wanted).ok_or_else(|| {
+        let names: Vec<&str> = tools.iter().map(&name).collect();
+        ErrorData::invalid_params(format!("there is no tool {wanted:.80?}; use {}", names.join(", ")), None)
+    })
 }
 
 /// The client's own name, except that those which also have hooks go by the same name there and here.
@@ -72,7 +108,7 @@ impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("decide", env!("CARGO_PKG_VERSION")))
-            .with_instructions(schema::INSTRUCTIONS)
+            .with_instructions(self.profile.map_or(schema::INSTRUCTIONS, Profile::instructions))
     }
 
     async fn list_tools(
@@ -80,7 +116,10 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(Tool::ALL.iter().map(|tool| tool.describe()).collect()))
+        Ok(ListToolsResult::with_all_items(match self.profile {
+            None => Tool::ALL.iter().map(|tool| tool.describe()).collect(),
+            Some(profile) => profile.tools().iter().map(profiles::Tool::describe).collect(),
+        }))
     }
 
     async fn call_tool(
@@ -88,22 +127,19 @@ impl ServerHandler for Server {
         call: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Some(&tool) = Tool::ALL.iter().find(|tool| tool.name() == call.name) else {
-            let names: Vec<&str> = Tool::ALL.iter().map(|tool| tool.name()).collect();
-            return Err(ErrorData::invalid_params(
-                format!("there is no tool {:.80?}; use {}", call.name, names.join(", ")),
-                None,
-            ));
-        };
-        // Text alone: given structured content too, clients differ in which half they show.
-        let result = match self.run(tool, Arguments::new(call.arguments), &context).await {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(error) => {
-                let hint = error.downcast_ref().and_then(decide::Error::hint).map(|hint| format!("\nhint: {hint}"));
-                CallToolResult::error(vec![ContentBlock::text(format!("error: {error}{}", hint.unwrap_or_default()))])
+        let arguments = Arguments::new(call.arguments);
+        let result = match self.profile {
+            None => self.run(*find(Tool::ALL, &call.name, |tool| tool.name())?, arguments, &context).await,
+            Some(profile) => {
+                let tool = find(profile.tools(), &call.name, |tool| tool.name)?;
+                self.translate(profile, tool, arguments, &context).await
             }
         };
-        Ok(result.into())
+        let failure = |error: anyhow::Error| {
+            let hint = error.downcast_ref().and_then(decide::Error::hint).map(|hint| format!("\nhint: {hint}"));
+            CallToolResult::error(vec![ContentBlock::text(format!("error: {error:#}{}", hint.unwrap_or_default()))])
+        };
+        Ok(result.unwrap_or_else(failure).into())
     }
 
     async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {

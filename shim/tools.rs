@@ -7,7 +7,7 @@ use crate::arguments::Arguments;
 use crate::schema::Tool;
 
 /// Clients cut or hide a result from about 10,000 bytes on.
-const FULL_BRIEFING_BYTES: u32 = 9500;
+pub const FULL_BRIEFING_BYTES: u32 = 9500;
 
 /// `own` is the session that this server started, as the caller that can end it.
 pub async fn call(

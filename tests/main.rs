@@ -23,6 +23,7 @@ mod meaning;
 mod migrations;
 mod model;
 mod peers;
+mod profiles;
 mod projects;
 mod review;
 mod sessions;

@@ -1,0 +1,115 @@
+//! A record as an Engram event, in JSON and on one line.
+
+use anyhow::{Result, anyhow, bail};
+use decide::v1;
+use serde_json::{Value, json};
+
+use crate::arguments::Arguments;
+use crate::profiles::Call;
+use crate::profiles::record::{CHANGES, is_among, owned, time, typed, words};
+
+/// Each of Engram's types, the one that it is written as, and all that are read as it.
+const TYPES: [(&str, &str, &str); 5] = [
+    ("discovery", "discovery", "discovery fact summary"),
+    ("decision", "decision", "decision preference reject revert supersede"),
+    ("warning", "warning", "warning"),
+    ("mutation", "modify", CHANGES),
+    ("outcome", "outcome", "outcome"),
+];
+
+/// The type that `name` is written as, and those that are read as it.
+pub fn types(name: &str) -> Result<(String, Vec<String>)> {
+    let found = TYPES.iter().find(|(theirs, ..)| name.trim().eq_ignore_ascii_case(theirs));
+    found
+        .map(|(_, written, read)| (written.to_string(), owned(read)))
+        .ok_or_else(|| anyhow!("{name:.80?} is not an event_type; use {}", TYPES.map(|(theirs, ..)| theirs).join(", ")))
+}
+
+pub fn wants_json(args: &mut Arguments) -> Result<bool> {
+    match args.filled("format")?.as_deref() {
+        None | Some("compact") => Ok(false),
+        Some("json") => Ok(true),
+        Some(other) => bail!("format is compact or json, not {other:.80?}"),
+    }
+}
+
+fn event_type(record: &v1::Record) -> &'static str {
+    TYPES.iter().find(|(.., read)| is_among(&record.r#type, read)).unwrap_or(&TYPES[0]).0
+}
+
+fn content(record: &v1::Record) -> String {
+    typed(record, &TYPES.map(|(_, written, _)| written).join(" "), words(record))
+}
+
+fn scope(record: &v1::Record) -> Vec<&String> {
+    [&record.entity].into_iter().chain(&record.also).filter(|entity| *entity != ".").collect()
+}
+
+pub fn timestamp(text: &str) -> String {
+    time(text).strftime("%Y-%m-%dT%H:%M:%S%.6f+00:00").to_string()
+}
+
+pub fn minute(text: &str) -> String {
+    time(text).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+/// An empty list is null.
+pub fn listed<T>(items: &[T]) -> Option<&[T]> {
+    Some(items).filter(|items| !items.is_empty())
+}
+
+pub async fn objects(call: &Call, records: &[v1::Record]) -> Result<Value> {
+    let mut objects = Vec::new();
+    for record in records {
+        let revisions = if record.status == "resolved" { call.show(&record.id).await?.1 } else { Vec::new() };
+        let resolution = revisions.into_iter().rfind(|revision| revision.action == "resolve");
+        objects.push(json!({
+            "id": record.id,
+            "timestamp": timestamp(&record.created_at),
+            "event_type": event_type(record),
+            "agent_id": record.agent,
+            "content": content(record),
+            "scope": listed(&scope(record)),
+            "area": record.area,
+            "related_ids": listed(&record.related),
+            "status": if record.status == "disputed" { "active" } else { &record.status },
+            "priority": record.priority,
+            "resolved_reason": resolution.and_then(|revision| revision.reasoning),
+            "superseded_by": record.superseded_by.last(),
+            "session_id": record.session,
+        }));
+    }
+    Ok(objects.into())
+}
+
+pub fn lines(records: &[v1::Record]) -> String {
+    if records.is_empty() { "(no events)".into() } else { Vec::from_iter(records.iter().map(line)).join("\n") }
+}
+
+/// It ends with the id, without which an agent could not resolve what it reads.
+pub fn line(record: &v1::Record) -> String {
+    let place = match scope(record)[..] {
+        [] => None,
+        [only] => Some(only.clone()),
+        [first, ref rest @ ..] => Some(format!("{first} +{} more", rest.len())),
+    };
+    let status = if record.status == "active" { String::new() } else { format!(", {}", record.status) };
+    let parts = [
+        Some(format!("[{}] [{}]", minute(&record.created_at), event_type(record))),
+        (record.priority != "normal").then(|| format!("[{}]", record.priority.to_uppercase())),
+        Some(format!("[{}]", record.agent.as_deref().unwrap_or("unknown"))),
+        place,
+        Some("—".into()),
+        record.area.as_ref().map(|area| format!("{{{area}}}")),
+        Some(content(record)),
+        listed(&record.related).map(|links| format!("(links: {})", links.len())),
+        Some(format!("(id: {}{status})", record.id)),
+    ];
+    one_line(&Vec::from_iter(parts.into_iter().flatten()).join(" "))
+}
+
+/// Stored text must not pass for a line of its own.
+pub fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    Vec::from_iter(words).join(" ")
+}
