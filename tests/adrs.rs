@@ -101,3 +101,23 @@ fn real_adrs_answer_a_question_in_other_words() {
     let found = project.list(&["prior-attempts", "-d", "name decision files by date"], "/verdict/title");
     assert_eq!(found[0], "YYYY-MM-DD Title");
 }
+
+#[test]
+fn prose_that_names_the_loser_chooses_nothing_and_odd_statuses_are_read() {
+    let import = |status: &str, decision: &str| {
+        let project = Project::new();
+        let options = "## Considered Options\n* MongoDB\n* PostgreSQL";
+        project.write("0001-db.md", format!("# DB\n## Status\n{status}\n{options}\n## Decision\n{decision}\n"));
+        let code = project.ctl(&["import", "0001-db.md"]).code.unwrap();
+        (code, project.list(&["history", "--type", "reject"], "/entity").join(" "))
+    };
+    for unclear in
+        ["MongoDB lacks transactions, so we pick the relational one.", "We will not use MongoDB. We stay on Postgres."]
+    {
+        assert_eq!(import("Accepted", unclear), (1, String::new()));
+    }
+    let clear = "We will use PostgreSQL rather than MongoDB.";
+    assert_eq!(import("~~Proposed~~ Accepted", clear), (0, "adr/0001-db/mongodb".into()));
+    assert_eq!(import("Not accepted", clear), (0, "adr/0001-db".into()));
+    assert_eq!(import("Under review", clear), (0, String::new()));
+}

@@ -155,3 +155,75 @@ fn a_submodule_is_a_project_of_its_own_on_a_detached_head() {
     assert_eq!(inner.json(&["show", &id])["commit"], inner.git(&["rev-parse", "HEAD"]).trim());
     assert_eq!((inner.flags(&id).len(), outer.list(&["history"], "/id").len()), (0, 0));
 }
+
+/// A rejection on main, and its lifting on the branch `work`, where the checkout is left.
+fn lifted_on_a_branch() -> (Project, String) {
+    let project = started(&[]);
+    let verdict = project.log("users.auth_token", "reject", "Revoking needs a write");
+    project.git(&["checkout", "-q", "-b", "work"]);
+    let lift =
+        project.json(&["supersede", &verdict, "-r", "It needs none now"])["record"]["id"].as_str().unwrap().into();
+    (project, lift)
+}
+
+fn commit_line(project: &Project, line: &str) {
+    project.write("a.txt", line);
+    project.commit(line);
+}
+
+#[test]
+fn abandoned_work_does_not_land_with_the_next_work_of_that_name() {
+    let ways: [&[&[&str]]; 2] =
+        [&[&["checkout", "-q", "main"], &["checkout", "-q", "-B", "work"]], &[&["reset", "-q", "--hard", "main"]]];
+    for commands in ways {
+        let (project, _) = lifted_on_a_branch();
+        commit_line(&project, "abandoned");
+        commands.iter().for_each(|command| drop(project.git(command)));
+        project.write("README", "A typo");
+        project.commit("Something else");
+        project.git(&["checkout", "-q", "main"]);
+        project.git(&["merge", "-q", "work"]);
+        assert_eq!(project.standing("users.auth_token"), "rejected", "{commands:?}");
+    }
+}
+
+#[test]
+fn work_lands_after_a_new_branch_a_move_and_a_rebase_that_stopped() {
+    let (project, lift) = lifted_on_a_branch();
+    project.git(&["checkout", "-q", "-b", "better-name"]);
+    std::fs::rename(&project.path, project.home.path.join("moved")).unwrap();
+    let project = project.folder("moved");
+    commit_line(&project, "theirs");
+    project.git(&["checkout", "-q", "main"]);
+    commit_line(&project, "ours");
+    let identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "core.editor=true"];
+    assert!(
+        !project
+            .command("git")
+            .args(identity)
+            .args(["rebase", "main", "better-name"])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert_eq!(project.flags(&lift), ["unmerged"]);
+    project.write("a.txt", "both");
+    project.git(&["add", "-A"]);
+    project.git(&["-c", "core.editor=true", "rebase", "--continue"]);
+    project.git(&["checkout", "-q", "main"]);
+    assert_eq!(project.standing("users.auth_token"), "rejected");
+    project.git(&["merge", "-q", "better-name"]);
+    assert_eq!(project.standing("users.auth_token"), "reopened");
+}
+
+#[test]
+fn a_squash_that_was_altered_is_linked_by_hand() {
+    let (project, lift) = lifted_on_a_branch();
+    commit_line(&project, "as proposed");
+    project.git(&["checkout", "-q", "main"]);
+    commit_line(&project, "as the reviewer wanted");
+    assert_eq!(project.flags(&lift), ["unmerged"]);
+    project.json(&["backfill-commit", "--record", &lift]);
+    assert_eq!(project.standing("users.auth_token"), "reopened");
+}

@@ -144,3 +144,69 @@ fn a_teammate_s_unmerged_revert_only_advises() {
     ann.git(&["checkout", "-q", "main"]);
     assert_has(&ann.gate_on_auth_token().context(), &["unmerged"]);
 }
+
+#[test]
+fn a_reverted_bump_and_a_change_to_a_file_that_moved_are_found() {
+    let project = Project::new();
+    for (requirements, code) in
+        [("flask==1.0\nrich==1\n", "x = 1\ny = 1\n"), ("flask==2.0\nrich==1\n", "x = 1\ny = 2\n")]
+    {
+        project.write("requirements.txt", requirements);
+        project.write("old.py", code);
+        project.commit("Upgrade");
+    }
+    project.git(&["revert", "--no-edit", "HEAD"]);
+    project.git(&["mv", "old.py", "new.py"]);
+    project.commit("Move");
+    for subject in ["Revert button: move it to the toolbar", "feat(ui): revert changes dialog"] {
+        project.write("new.py", subject);
+        project.commit(subject);
+    }
+    project.commit(
+        "Notes\n\nlearned(cache): nobody can operate it here, and it would\nneed a second rota\nSigned-off-by: T",
+    );
+    assert_eq!(project.json(&["import", "--from-git"])["imported"], 3);
+    for entity in ["deps/flask", "new.py"] {
+        assert_eq!(
+            (project.standing(entity), project.list(&["prior-attempts", entity], "/outcome")),
+            ("live".into(), vec!["reverted".into()])
+        );
+    }
+    assert!(project.list(&["diff", "cache"], "/reasoning")[0].ends_with("would need a second rota"));
+}
+
+#[test]
+fn a_revert_that_is_reset_away_is_forgotten_and_a_squashed_one_is_told_once() {
+    let project = attempted();
+    project.ctl(&["init"]).ok();
+    revert(&project);
+    assert_eq!(project.standing("deps/redis"), "reverted");
+    project.git(&["reset", "-q", "--hard", "HEAD~"]);
+    assert_eq!(project.list(&["history"], "/id"), [""; 0]);
+
+    project.git(&["checkout", "-q", "-b", "undo"]);
+    project.git(&["revert", "--no-edit", "HEAD"]);
+    assert_eq!(project.standing("deps/redis"), "reverted");
+    project.git(&["checkout", "-q", "main"]);
+    project.git(&["merge", "-q", "--squash", "undo"]);
+    project.commit("Revert \"Keep tokens\" (#12)");
+    assert_eq!(project.list(&["diff", "deps/redis"], "/flags"), ["[]"]);
+}
+
+#[test]
+fn a_commit_that_defies_a_verdict_is_not_linked_to_it_and_a_mass_deletion_takes_one_line() {
+    let project = Project::new();
+    let verdict = project.log("deps/moment", "reject", "Too large");
+    project.write("package.json", r#"{ "dependencies": { "moment": "2" } }"#);
+    for number in 0..25 {
+        project.write(&format!("src/m{number}.py"), format!("x = {number}\n"));
+        project.log(&format!("src/m{number}.py"), "decision", &format!("{number}"));
+    }
+    project.commit("First");
+    assert_eq!(project.json(&["show", &verdict])["commit"], Value::Null);
+    assert_eq!(project.list(&["stale"], "/id").len(), 0);
+    project.git(&["rm", "-qr", "src"]);
+    project.commit("Delete it all");
+    let briefing = project.ctl(&["briefing"]).ok();
+    assert_eq!(briefing.lines().filter(|line| line.starts_with("- ")).count(), 2, "{briefing}");
+}

@@ -1,16 +1,13 @@
 //! Getting a model, from a server of the test's own.
 
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read, Write};
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
-use rustix::fs::{Mode, OFlags};
-use rustix::pty::{self, OpenptFlags};
-
 use crate::support::recall::model;
-use crate::support::{DECIDECTL, Process, Project, Ran, assert_has, run, wait_for};
+use crate::support::{DECIDECTL, Project, Ran, assert_has, on_a_terminal, run, wait_for};
 
 /// Serves `answer` to the first line of each request. Gives its address, and those lines.
 fn serve(answer: impl Fn(&str) -> (u16, Vec<u8>) + Send + 'static) -> (String, Receiver<String>) {
@@ -38,22 +35,12 @@ fn mirror(name: &str) -> (String, Receiver<String>) {
     })
 }
 
-/// Runs `setup` on a terminal of its own, agrees to its changes, and answers the next question. Gives what it showed.
+/// Runs `setup` on a terminal, agrees to its changes, declines git's history, and answers the offer of a model.
 fn setup(project: &Project, endpoint: &str, answer: &str) -> String {
-    let mut keyboard = File::from(pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
-    pty::grantpt(&keyboard).and_then(|()| pty::unlockpt(&keyboard)).unwrap();
-    let name = pty::ptsname(&keyboard, Vec::new()).unwrap();
-    let terminal = rustix::fs::open(&name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty()).unwrap();
-    let mut command = project.command(DECIDECTL);
-    command.args(["setup", "--agent", "codex"]).env("HF_ENDPOINT", endpoint);
-    let mut process = Process::spawn(command.stdin(terminal.try_clone().unwrap()).stderr(terminal));
-    drop(command);
-    write!(keyboard, "y\n{answer}\n").unwrap();
-    let mut shown = Vec::new();
-    // On Linux, a terminal that nobody has open ends with an error.
-    keyboard.read_to_end(&mut shown).ok();
-    assert_eq!(process.exit_code(), Some(0));
-    String::from_utf8(shown).unwrap()
+    on_a_terminal(
+        project.command(DECIDECTL).args(["setup", "--agent", "codex"]).env("HF_ENDPOINT", endpoint),
+        &format!("y\nn\n{answer}\n"),
+    )
 }
 
 fn index(project: &Project, endpoint: &str) -> Ran {

@@ -21,6 +21,7 @@ fn guarded() -> (Project, String) {
     project.log("src/auth.py::login", "decision", "Three tries");
     project.log("src/auth.py::logout", "decision", "Untouched");
     project.log_with("src/auth.py", "warning", "Only for me", &["--private"]);
+    project.log_with("migrations/2.sql", "reject", "Only for me", &["--private"]);
     project.commit("First");
     (project, verdict)
 }
@@ -70,7 +71,7 @@ fn a_change_is_told_what_it_brings_back_first_and_then_what_stands() {
 
 #[test]
 fn a_change_cannot_lift_edit_or_delete_the_verdict_that_it_runs_into() {
-    for way in ["supersede", "edit", "delete"] {
+    for way in ["supersede", "edit", "delete", "settings"] {
         let (project, verdict) = guarded();
         project.git(&["checkout", "-q", "-b", "pr"]);
         let file = project.path.join(format!(".decide/records/users-auth-token-revert-{verdict}.md"));
@@ -79,6 +80,7 @@ fn a_change_cannot_lift_edit_or_delete_the_verdict_that_it_runs_into() {
             "edit" => {
                 fs::write(&file, fs::read_to_string(&file).unwrap().replace("users.auth_token", "other")).unwrap()
             }
+            "settings" => drop(project.write(".decide/config.toml", "watch_globs = ['nothing']\n")),
             _ => fs::remove_file(file).unwrap(),
         }
         project.write("migrations/2.sql", MIGRATION);

@@ -57,7 +57,7 @@ fn every_real_opening_is_answered() {
             let Some(method) = message["method"].as_str().map(String::from) else { continue };
             if method == "tools/call" {
                 message["params"]["name"] = "record".into();
-                message["params"]["arguments"] = json!({ "type": "add", "entity": "x" });
+                message["params"]["arguments"] = json!({ "type": "add", "entity": format!("x{replayed}") });
             }
             mcp.send(&message);
             if message.get("id").is_none() {

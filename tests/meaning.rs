@@ -154,3 +154,19 @@ fn the_multilingual_model_finds_chinese_paraphrases() {
     project.ctl(&["index", "--off"]).ok();
     assert!(best(&project, "retry a failed payment").is_none());
 }
+
+#[test]
+#[ignore = "downloads a model"]
+fn a_duplicate_in_other_words_is_queued_and_a_neighbour_is_not() {
+    let project = Project::new();
+    let said = [
+        "Sessions are stored in signed cookies because the load balancer does not pin a user to one server.",
+        "Passwords are hashed with Argon2 because it resists attacks on graphics cards.",
+        "Sessions expire after an hour of inactivity because shared computers are common among our users.",
+        "We keep login state in a signed browser cookie, since the load balancer has no sticky sessions.",
+    ];
+    let ids = said.map(|reasoning| project.log("sessions", "decision", reasoning));
+    assert_eq!(project.list(&["review"], "/id").len(), 0);
+    project.index("english");
+    assert_eq!(project.list(&["review"], "/records"), [json!([ids[3], ids[0]]).to_string()]);
+}

@@ -124,3 +124,20 @@ fn deep_or_long_sql_is_an_error_and_no_crash() {
     let ran = project.ctl(&["import", "1.sql", "--json"]).fails(1, "1.sql:1: cannot parse");
     assert_eq!(serde_json::from_str::<serde_json::Value>(&ran.stdout).unwrap()["imported"], json!(1));
 }
+
+#[test]
+fn each_tool_s_way_down_is_ignored_and_a_name_that_merely_ends_in_down_is_not() {
+    let project = Project::new();
+    let markers = ["# --- !Downs", "-- !Downs", "-- //@UNDO", "---- create above / drop below ----"];
+    for (number, marker) in markers.iter().enumerate() {
+        project.write(
+            &format!("m/{number}.sql"),
+            format!("ALTER TABLE o ADD c{number} int;\n{marker}\nALTER TABLE o DROP c{number};\n"),
+        );
+    }
+    project.write("m/5_drill_down.sql", "CREATE VIRTUAL TABLE f USING fts5(body, content=docs);");
+    project.write("m/6_x_up.sql", "ALTER TABLE o ADD x int;");
+    project.write("m/6_x_down.sql", "ALTER TABLE o DROP x;");
+    project.ctl(&["import", "m"]).ok();
+    assert_eq!(["o.c0", "o.c1", "o.c2", "o.c3", "f", "o.x"].map(|entity| project.standing(entity)), ["live"; 6]);
+}

@@ -241,3 +241,23 @@ fn a_summary_stands_in_for_its_sources_until_one_retires() {
     project.json(&["forget", &sources[1]]);
     assert_eq!(project.flags(&summary), ["review_suggested"]);
 }
+
+#[test]
+fn keeping_one_of_two_on_different_entities_leaves_a_record_on_each() {
+    let project = Project::new();
+    let ids = [("a.py", ONE), ("b.py", OTHER)].map(|(entity, reasoning)| project.log(entity, "warning", reasoning));
+    assert_eq!(queue(&project).len(), 1);
+    settle(&project, &[&ids[0], &ids[0]]);
+    for entity in ["a.py", "b.py"] {
+        assert_eq!(project.list(&["history", "--entity", entity, "--status", "active"], "/reasoning"), [ONE]);
+    }
+}
+
+#[test]
+fn a_summary_of_a_disputed_fact_is_flagged() {
+    let project = Project::new();
+    let port = |value| project.log_with("api", "fact", "Measured", &["--key", "port", "--value", value]);
+    let summary = project.log_with("api", "summary", "The port is 80", &["--related", &port("80")]);
+    port("81");
+    assert_eq!(project.flags(&summary), ["review_suggested"]);
+}

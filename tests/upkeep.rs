@@ -183,7 +183,7 @@ fn verify_names_a_row_that_was_changed_behind_the_daemon_s_back() {
             format!("entry 2 ({}) was changed", ids[1]),
         ),
         ("DELETE FROM entries WHERE seq = 2", "entry 2 was deleted".into()),
-        ("DELETE FROM entries WHERE seq = 3", "in records, entry 3".into()),
+        ("DELETE FROM entries WHERE seq = 3", "entry 3 was deleted".into()),
         ("UPDATE entries SET body = NULL, salt = NULL WHERE seq = 2", format!("entry 2 ({}) lost its text", ids[1])),
         ("DELETE FROM words WHERE rowid = 1", "in words, entry 1".into()),
         ("UPDATE records SET status = 'forgotten' WHERE seq = 2", "in records, entry 2".into()),
@@ -251,4 +251,17 @@ fn any_sequence_of_operations_leaves_the_derived_state_equal_to_a_replay() {
         Ok(())
     });
     outcome.unwrap();
+}
+
+#[test]
+fn compact_reaches_a_backup_s_inbox_and_its_audit_cannot_be_hidden() {
+    let project = Project::new();
+    project.ctl_with_stdin(&["capture", "-"], "We decided to use quokka because it is simpler.").ok();
+    project.json(&["backup"]);
+    let id = project.list(&["review"], "/id")[0].replace("inbox:", "");
+    project.json(&["review", "settle", &id, "accept"]);
+    project.json(&["forget", &id, "--purge"]);
+    compact(&project, &["--yes", "--grace", "0d"]).ok();
+    assert_eq!(project.home.files_with("quokka").len(), 0);
+    project.ctl(&["forget", &project.list(&["history"], "/id")[0]]).fails(1, "audit");
 }

@@ -39,15 +39,18 @@ pub fn scan(text: &str, facts: &mut Facts) {
     }
 }
 
-/// The text without what goose, dbmate and sql-migrate mark as the way down. Its lines keep their numbers.
+/// The text without what goose, dbmate, sql-migrate, Play, MyBatis and tern mark as the way down. Its lines keep their numbers.
 pub fn up_half(text: &str) -> String {
     let mut up = true;
     let keep = |line| {
-        let comment = str::trim(line).strip_prefix("--").unwrap_or_default();
-        match comment.trim().to_ascii_lowercase().split([' ', ':']).take(3).collect::<Vec<_>>()[..] {
+        let comment = str::trim(line).trim_start_matches(['#', ' ']).strip_prefix("--").unwrap_or_default();
+        match comment.trim_matches(['-', '/', ' ']).to_ascii_lowercase().split([' ', ':']).take(3).collect::<Vec<_>>()[..]
+        {
             ["+goose" | "+migrate" | "migrate", half @ ("up" | "down"), ..]
             | [half @ ("up" | "down")]
             | [half @ ("up" | "down"), "migration"] => up = half == "up",
+            ["!downs" | "@undo"] | ["create", "above", "/"] => up = false,
+            ["!ups"] => up = true,
             _ => {}
         }
         if up { line } else { "\n" }

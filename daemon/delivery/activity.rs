@@ -108,20 +108,22 @@ impl Context {
             self.daemon.store.note_later(Note::edited(self.project(), session, &paths));
         }
         for file in effects.touched.iter().take(MAX_FILES) {
-            let symbols = file.symbols.iter().take(MAX_LISTED).cloned().collect();
-            self.note(EventKind::Edit, &file.path, Details { symbols, ..Details::default() });
+            let symbols = file.symbols.iter().take(MAX_LISTED).map(|symbol| self.vet(symbol.clone())).collect();
+            let path = self.vet(file.path.clone());
+            self.note(EventKind::Edit, &path, Details { symbols, ..Details::default() });
             slot.with(|session| {
-                let edit = session.edit(&file.path, now());
+                let edit = session.edit(&path, now());
                 edit.lines += file.lines;
                 edit.created |= !file.existed && file.lines > 0;
             });
         }
         for thing in effects.added.iter().chain(&effects.removed).filter(|thing| is_structural(thing)).take(MAX_FILES) {
             // A column added through `psql` is in no file, and goes under its own name.
-            let place = thing.file.as_ref().unwrap_or(&thing.names[0]);
+            let (place, name) =
+                (self.vet(thing.file.as_ref().unwrap_or(&thing.names[0]).clone()), self.vet(thing.names[0].clone()));
             slot.with(|session| {
-                let things = &mut session.edit(place, now()).things;
-                things.extend(thing.names[0].parse().ok().filter(|_| things.len() < MAX_LISTED));
+                let things = &mut session.edit(&place, now()).things;
+                things.extend(name.parse().ok().filter(|_| things.len() < MAX_LISTED));
             });
         }
     }

@@ -8,7 +8,7 @@ use super::sessions::Slot;
 use crate::fault::Result;
 use crate::memory::gate::count;
 use crate::memory::session::Checkpoint;
-use crate::memory::{Age, Alias, Effect, Entity, Filter, Known, Priority, RecordType, Standing, Status};
+use crate::memory::{Age, Alias, Effect, Entity, Filter, Flag, Known, Priority, RecordType, Standing, Status};
 use crate::service::Context;
 use crate::text::briefing::{Briefing, Item, Section, Topic, fit};
 use crate::{now, recall};
@@ -46,18 +46,29 @@ impl Sections {
     fn add(&mut self, topic: Topic, records: impl IntoIterator<Item = Arc<Known>>, more: u64) {
         let mut items: Vec<Item> = Vec::new();
         for known in records.into_iter().filter(|known| self.listed.insert(known.seq)) {
-            // One commit can revert a great many things.
-            let of_commit = |known: &Known| known.record.changeset.clone().filter(|_| known.record.is_from_git());
-            let commit = of_commit(&known);
+            let group = group_of(&known);
             match items
                 .iter_mut()
-                .find(|item| commit.is_some() && item.known().and_then(|first| of_commit(first)) == commit)
+                .find(|item| group.is_some() && item.known().and_then(|first| group_of(first)) == group)
             {
-                Some(item) => item.absorb(known),
+                Some(item) => item.absorb(known, group.map_or("", |(words, _)| words)),
                 None => items.push(Item::record(known)),
             }
         }
         self.sections.push(Section { topic, items, more });
+    }
+}
+
+/// One commit can revert or delete a great many things. Gives what the records of a group have in common.
+fn group_of(known: &Known) -> Option<(&'static str, Option<String>)> {
+    match &known.record {
+        record if record.is_from_git() && record.changeset.is_some() => {
+            Some(("in the same commit", record.changeset.clone()))
+        }
+        record if record.flags == [Flag::CodeMissing] && record.priority != Priority::Critical => {
+            Some(("whose code is gone", None))
+        }
+        _ => None,
     }
 }
 
@@ -130,7 +141,7 @@ impl Context {
             summed_up.extend(summary.filter(|_| GUIDANCE.contains(&known.record.kind)).map(|_| known.seq));
             summary.cloned().unwrap_or(known)
         });
-        let told: Vec<Arc<Known>> = told.collect();
+        let told: Vec<Arc<Known>> = told.filter(|known| !known.record.flags.contains(&Flag::CodeMissing)).collect();
         all.add(Topic::Decisions, told, 0);
         let is_guidance = |item: &&Item| item.known().is_some_and(|known| GUIDANCE.contains(&known.record.kind));
         let guidance_listed = all.sections.iter().flat_map(|section| &section.items).filter(is_guidance).count() as u64;

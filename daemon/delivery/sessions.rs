@@ -97,7 +97,7 @@ impl Context {
     /// Notes where the session is now, and that it is live.
     pub(super) fn locate(&self, session: &mut Session, owner: Option<u32>) {
         session.root = self.checkout.root.to_string_lossy().into();
-        session.branch = self.checkout.branch();
+        session.branch = self.checkout.branch().map(|branch| self.vet(branch));
         session.owner = owner;
         session.ended_at = None;
     }

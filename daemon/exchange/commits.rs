@@ -12,16 +12,18 @@ use crate::memory::{Draft, Entity, EntityType, GIT, Id, Priority, RecordType, UN
 use crate::repo::{Change, Commit};
 
 /// For git's `--grep`, which only narrows the commits down.
-pub const TELLING: &str = r"revert|reapply|^[-* ]*(decision|rejected|constraint|learned)\(";
+pub const TELLING: &str = r"revert|reapply|reland|^[-* ]*(decision|rejected|constraint|learned)\(";
 
 const MAX_RECORDS: usize = 50;
+
+/// A line of a message that is this long, and ends no sentence, goes on in the next.
+const WRAPPED: usize = 50;
 
 /// More files than this are told by their folders.
 const MAX_FILES: usize = 10;
 
 static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-    let subject =
-        r#"(?i)^(?:\[[^\]]*\]\s*)*(?:[\w./-]+(?:\([^)]*\))?!?:\s*)?(revert(?:s|ed)?|reapply)\b[\s:("'!]*(revert\b)?"#;
+    let subject = r#"(?i)^(?:\[[^\]]*\]\s*)*(?:([\w./-]+)(?:\([^)]*\))?!?:\s*)?(?:partial(?:ly)? )?(revert(?:s|ed)?|reapply|reland)\b([\s:("'!]*)(revert\b)?(.*)"#;
     let line = r"(?i)^[-* ]*(decision|rejected|constraint|learned)\(([^()]*)\):\s*(\S.*)";
     let boilerplate = r"(?i)^(?:This reverts commit [0-9a-f]+|changes made to [0-9a-f]+|[\w-]+-(?:by|id|on):|\(cherry picked|Reverts \S+#\d+$)";
     [subject, line, boilerplate].map(|pattern| Regex::new(pattern).expect("the built-in patterns are valid"))
@@ -40,11 +42,17 @@ pub fn undoing(commit: &Commit) -> Option<Undoing> {
     if commit.parents != 1 {
         return None;
     }
+    let has_trailer = commit.message.lines().any(|line| line.starts_with("This reverts commit "));
     match PATTERNS[0].captures(&commit.message) {
-        Some(found) if found[1].eq_ignore_ascii_case("reapply") != found.get(2).is_some() => Some(Undoing::Return),
-        Some(_) => Some(Undoing::Revert),
+        Some(found) => {
+            // "Revert button: move it" and "feat: revert dialog" are about a thing called revert.
+            let is_feature = found.get(1).is_some_and(|kind| kind.as_str().eq_ignore_ascii_case("feat"));
+            let is_meant = has_trailer || !found[3].trim().is_empty() || !(is_feature || found[5].contains(": "));
+            let is_return = found[2].to_ascii_lowercase().starts_with("revert") == found.get(4).is_some();
+            is_meant.then_some(if is_return { Undoing::Return } else { Undoing::Revert })
+        }
         // A squash merge lists the messages of its commits, reverts among them, and is none itself.
-        None => (commit.message.lines().any(|line| line.starts_with("This reverts commit "))
+        None => (has_trailer
             && !commit.message.lines().any(|line| line.starts_with("* ") || line.starts_with("Squashed commit")))
         .then_some(Undoing::Revert),
     }
@@ -108,8 +116,11 @@ pub fn draft(commit: &Commit, kind: RecordType, entity: &str) -> Draft {
 /// The lines of the message that state a decision, a rejection, a constraint or a lesson.
 pub fn stated(commit: &Commit) -> Vec<(Id, Draft)> {
     let mut found: Vec<(RecordType, &str, String)> = Vec::new();
-    let mut goes_on = false;
+    let (mut goes_on, mut previous) = (false, "");
     for line in commit.message.lines() {
+        let above = std::mem::replace(&mut previous, line);
+        let is_wrapped = above.len() >= WRAPPED && !above.ends_with(['.', '!', '?']) && !PATTERNS[2].is_match(line);
+        let continues = !line.trim().is_empty() && (line.starts_with([' ', '\t']) || is_wrapped);
         if let Some((_, [word, scope, text])) = PATTERNS[1].captures(line).map(|found| found.extract()) {
             let kind = match word.to_ascii_lowercase().as_str() {
                 "decision" => RecordType::Decision,
@@ -119,7 +130,7 @@ pub fn stated(commit: &Commit) -> Vec<(Id, Draft)> {
             };
             found.push((kind, if scope.trim().is_empty() { "." } else { scope }, text.trim().into()));
             goes_on = true;
-        } else if let Some((.., text)) = found.last_mut().filter(|_| goes_on && line.starts_with([' ', '\t'])) {
+        } else if let Some((.., text)) = found.last_mut().filter(|_| goes_on && continues) {
             *text = format!("{text} {}", line.trim());
         } else {
             goes_on = false;
@@ -139,9 +150,15 @@ pub fn undone(
     commit: &Commit,
     undoing: Undoing,
     changes: &[Change],
-    effects: &code::Effects,
+    texts: &HashMap<String, String>,
     is_there: &dyn Fn(&code::Thing) -> bool,
 ) -> Vec<(Id, Draft)> {
+    let effects = effects(changes, texts);
+    let bumped = if undoing == Undoing::Revert {
+        changes.iter().flat_map(|change| bumped(change, texts)).collect()
+    } else {
+        Vec::new()
+    };
     let (kind, things) = match undoing {
         Undoing::Revert => (RecordType::Revert, &effects.removed),
         Undoing::Return => (RecordType::Add, &effects.added),
@@ -158,32 +175,40 @@ pub fn undone(
             subjects.extend(entity.map(|entity| (entity, entity_type, is_there(thing))));
         }
     }
-    let holders: BTreeSet<&str> = things
-        .iter()
-        .filter(|thing| thing.kind == Kind::Dependency)
-        .filter_map(|thing| thing.file.as_deref())
-        .collect();
+    for thing in &bumped {
+        let entity =
+            thing.names[0].parse::<Entity>().ok().filter(|entity| subjects.iter().all(|(listed, ..)| listed != entity));
+        subjects.extend(entity.map(|entity| (entity, EntityType::Dependency, true)));
+    }
+    let dependencies = things.iter().chain(&bumped).filter(|thing| thing.kind == Kind::Dependency);
+    let holders: BTreeSet<&str> = dependencies.filter_map(|thing| thing.file.as_deref()).collect();
     let is_telling = |change: &&Change| {
-        let name = change.path.rsplit('/').next().unwrap_or_default();
+        let is_generated = is_lock_file(change.path.rsplit('/').next().unwrap_or_default()) && changes.len() > 1;
         change.renamed_from.is_none()
             && !change.path.starts_with(".decide/")
-            && !is_lock_file(name)
+            && !is_generated
             && !holders.contains(change.path.as_str())
     };
-    let (whole, part): (Vec<&Change>, Vec<&Change>) = changes
-        .iter()
-        .filter(is_telling)
-        .filter(|change| if undoing == Undoing::Revert { change.before.is_some() } else { change.before.is_none() })
-        .partition(|change| change.before.is_none() || change.after.is_none());
-    for (changes, is_whole) in [(whole, true), (part, false)] {
-        for (path, entity_type) in gathered(changes.iter().map(|change| change.path.as_str()).collect()) {
-            let thing = code::Thing { kind: Kind::File, names: vec![path.into()], file: None };
-            let entity =
-                path.parse::<Entity>().ok().filter(|entity| subjects.iter().all(|(listed, ..)| listed != entity));
-            // A change to a file that has since gone concerns nobody.
-            let stays = is_there(&thing);
-            subjects.extend(entity.filter(|_| is_whole || stays).map(|entity| (entity, entity_type, stays)));
-        }
+    let exists = |path: &str| is_there(&code::Thing { kind: Kind::File, names: vec![path.into()], file: None });
+    let (whole, part): (Vec<&Change>, Vec<&Change>) =
+        changes.iter().filter(is_telling).partition(|change| match undoing {
+            Undoing::Revert => change.after.is_none(),
+            Undoing::Return => change.before.is_none(),
+        });
+    // Many files go by the folder that went with them, where one did.
+    let whole = whole.iter().map(|Change { path, .. }| {
+        let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]).filter(|_| whole.len() > MAX_FILES);
+        let (path, entity_type) = folders
+            .find(|folder| !exists(folder))
+            .map_or((path.as_str(), EntityType::File), |folder| (folder, EntityType::Directory));
+        (path, entity_type, exists(path))
+    });
+    let part = part.iter().map(|change| change.path.as_str()).filter(|_| undoing == Undoing::Revert);
+    let part = gathered(part.collect()).into_iter().map(|(path, entity_type)| (path, entity_type, true));
+    for (path, entity_type, stays) in whole.chain(part) {
+        let is_new =
+            |entity: &Entity| subjects.len() < MAX_RECORDS && subjects.iter().all(|(listed, ..)| listed != entity);
+        subjects.extend(path.parse().ok().filter(is_new).map(|entity| (entity, entity_type, stays)));
     }
 
     let has_reason = commit.message.lines().skip(1).any(|line| !line.trim().is_empty() && !PATTERNS[2].is_match(line));
@@ -200,6 +225,23 @@ pub fn undone(
         (id(commit, &[entity.as_str()]), draft)
     };
     subjects.into_iter().take(MAX_RECORDS).enumerate().map(record).collect()
+}
+
+/// The dependencies of a manifest whose line the change alters.
+fn bumped(change: &Change, texts: &HashMap<String, String>) -> Vec<code::Thing> {
+    let text = |blob: &Option<String>| blob.as_ref().and_then(|blob| texts.get(blob));
+    let Some((before, after)) = text(&change.before).zip(text(&change.after)) else { return Vec::new() };
+    let bare = |line: &'_ str| line.trim().trim_end_matches(',').to_lowercase();
+    let kept: BTreeSet<String> = after.lines().map(bare).collect();
+    let altered: Vec<String> = before.lines().map(bare).filter(|line| !kept.contains(line)).take(MAX_RECORDS).collect();
+    let is_altered = |name: &String| {
+        let mut words =
+            altered.iter().flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"@/._-".contains(c)));
+        name.strip_prefix("deps/").is_some_and(|name| words.any(|word| word.eq_ignore_ascii_case(name)))
+    };
+    let mut held = effects(&[Change { after: None, renamed_from: None, ..change.clone() }], texts).removed;
+    held.retain(|thing| thing.kind == Kind::Dependency && thing.names.iter().any(is_altered));
+    held
 }
 
 /// The files themselves if they are few, and otherwise the deepest folders that are few.

@@ -7,6 +7,7 @@ use super::anchors::{describes_edit, split};
 use crate::anchor::VERSION;
 use crate::fault::Result;
 use crate::memory::{ATTEMPT_WINDOW, Entity, Expiry, Flag, Known, Standing};
+use crate::repo::history;
 use crate::service::Context;
 use crate::store::{Anchor, Note};
 
@@ -44,6 +45,20 @@ impl Context {
         };
         let mut compared: Vec<Compared> = anchors.into_iter().filter_map(compare).collect();
         self.complete(&mut compared).await;
+
+        // A branch that parted before the code was written has lost nothing.
+        let position = &self.view().position;
+        let differing =
+            compared.iter().filter(|one| position.is_aside && one.print.is_none() && one.anchor.print.is_some());
+        let bases: Vec<&str> =
+            differing.filter_map(|one| one.anchor.base.as_deref()).filter(|base| !base.ends_with('^')).collect();
+        let yet_to_come = match bases.is_empty() {
+            true => Default::default(),
+            false => block_in_place(|| history::outside(&self.checkout.root, &bases, position.head.as_slice())),
+        };
+        compared.retain(|one| {
+            one.print.is_some() || one.anchor.base.as_ref().is_none_or(|base| !yet_to_come.contains(base))
+        });
 
         let mut findings = Vec::new();
         for Compared { anchor, known, name, print } in compared {

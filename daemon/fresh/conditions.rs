@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Finding;
 use crate::fault::Result;
 use crate::libraries::{self, Locked, is_lock_file};
-use crate::memory::{Entity, Expiry, Flag, Known, RecordType};
+use crate::memory::{Entity, Expiry, Flag, Known, RecordType, Status};
 use crate::repo::{git, read_small};
 use crate::service::Context;
 
@@ -45,9 +45,13 @@ impl Context {
 
             let sign = known.record.stale_when.as_ref().and_then(|_| signs.against(known.seq));
             let sign = sign.filter(|(id, at)| *at > known.vouched_at() && self.view().unmerged.whose(id).is_none());
-            findings.extend(sign.map(|(id, _)| {
-                (known.seq, Flag::ReviewSuggested, format!("the later record [{id}] matches its stale_when"))
-            }));
+            if let Some((id, _)) = sign {
+                let later = self.plain().excerpt_of(std::slice::from_ref(&id)).await?;
+                let counts = later.get(known.global, &id).is_some_and(|later| later.status != Status::Forgotten);
+                findings.extend(counts.then(|| {
+                    (known.seq, Flag::ReviewSuggested, format!("the later record [{id}] matches its stale_when"))
+                }));
+            }
             findings.extend(self.retired_source(known).await?.map(|why| (known.seq, Flag::ReviewSuggested, why)));
         }
         Ok(findings)
@@ -65,7 +69,7 @@ impl Context {
             .map(|later| format!("it was to expire when {entity} changed, and [{}] records a change", later.record.id)))
     }
 
-    /// Tells of a source of a summary that no longer stands.
+    /// Tells of a source of a summary that no longer stands, or is disputed.
     async fn retired_source(&self, known: &Known) -> Result<Option<String>> {
         if known.record.kind != RecordType::Summary || known.record.related.is_empty() {
             return Ok(None);
@@ -74,14 +78,19 @@ impl Context {
         let is_excused =
             |source: &Known| known.confirmation().is_some_and(|revision| revision.others.contains(&source.record.id));
         let retired = sources.records().iter().filter(|source| related.contains(&source.record.id));
-        let retired = retired.map(Arc::as_ref).find(|source| !source.status.stands() && !is_excused(source));
+        let retired = retired
+            .map(Arc::as_ref)
+            .find(|source| source.status == Status::Disputed || !(source.status.stands() || is_excused(source)));
         Ok(retired.map(|source| format!("its source [{}] is {}", source.record.id, source.status)))
     }
 
     /// By the lock files at the root or, if those do not say, by all that git tracks.
     fn has_reached(&self, name: &str, version: &str) -> Option<bool> {
         let (root, fresh) = (&self.checkout.root, &self.daemon.fresh);
-        let file_name = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
+        let file_name = |path: &str| match path.rsplit('/').take(2).collect::<Vec<_>>()[..] {
+            [name, "requirements"] => format!("requirements-{name}"),
+            ref parts => parts.first().copied().unwrap_or_default().to_owned(),
+        };
         let ask = |paths: &[String]| {
             let parse = |path: &String| {
                 let file = root.join(path);

@@ -1,6 +1,7 @@
 //! What the memory of a change's base has to say about the change.
 
 use std::collections::HashSet;
+use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ use crate::fault::{Fault, Quoted, Result};
 use crate::memory::{Entity, Id, Known, RecordType, Thread};
 use crate::repo::{Change, SHELF, git, history};
 use crate::service::Context;
+use crate::settings::Settings;
 
 /// Files whose texts are held in memory together.
 const FILES: usize = 200;
@@ -91,6 +93,14 @@ impl Context {
         }
     }
 
+    /// A change must not be able to turn its own check off.
+    fn settings_at(&self, commit: &str) -> Result<Settings> {
+        let text = history::blobs(&self.checkout.root, &[format!("{commit}:.decide/config.toml")]).pop().flatten();
+        let file = tempfile::NamedTempFile::new()
+            .and_then(|mut file| file.write_all(&text.unwrap_or_default()).map(|()| file));
+        Ok(self.settings.clone().with_project_file(file.map_err(Fault::io("write in", &std::env::temp_dir()))?.path()))
+    }
+
     pub async fn findings(&self, range: Range) -> Result<Findings> {
         let root = &self.checkout.root;
         let (base, from, to) = block_in_place(|| self.ends_of(&range))?;
@@ -103,7 +113,11 @@ impl Context {
             added.filter_map(|change| change.path.strip_prefix(SHELF)?.strip_prefix('/')).map(Into::into).collect();
         // What is staged is judged as the worktree stands, so that re-opening a verdict lets the commit through.
         let then = match &base {
-            Some(base) => self.as_at(base, &added).await?,
+            Some(base) => {
+                let mut then = self.as_at(base, &added).await?;
+                then.settings = block_in_place(|| self.settings_at(base))?;
+                then
+            }
             None => self.detached(),
         };
 
@@ -122,6 +136,9 @@ impl Context {
             let (file, denies) = (comeback.thing.file.clone(), !comeback.only_advises);
             findings.brought.push(Brought { file, thread: comeback.thread, verdict: comeback.verdict, denies });
         }
+        // A pull request is read by the team, and the user's own notes are not for them.
+        let is_fit = |known: &Known| base.is_none() || !(known.global || known.record.private);
+        findings.brought.retain(|brought| is_fit(&brought.verdict));
         findings.brought.sort_by_key(|brought| !brought.denies);
 
         let things = effects.added.iter().chain(&effects.removed).flat_map(|thing| thing.names.iter().cloned());
@@ -129,10 +146,9 @@ impl Context {
         let files = code.iter().flat_map(|change| [Some(change.path.clone()), change.renamed_from.clone()]).flatten();
         let own: Vec<Entity> = things.chain(symbols).chain(files).filter_map(|name| name.parse().ok()).collect();
         findings.standing = then.bearing_on_code(&own, MAX_RECORDS).await?;
-        // A pull request is read by the team, and the user's own notes are not for them.
         findings.standing.retain(|known| {
             known.unmerged.is_none()
-                && (base.is_none() || !(known.global || known.record.private))
+                && is_fit(known)
                 && known.record.kind != RecordType::Supersede
                 && findings.brought.iter().all(|brought| brought.verdict.seq != known.seq)
         });

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::likeness::normal;
-use super::{Id, Known, Record, Status};
+use super::{Flag, Id, Known, Record, Status};
 
 /// A record is told against this many others at most.
 const MAX_RIVALS: usize = 16;
@@ -14,7 +14,8 @@ impl Record {
     pub fn slots(&self) -> impl Iterator<Item = Id> {
         let fact = self.key.as_ref().filter(|_| self.value.is_some());
         let fact = fact.map(|key| Id::derived(&["key", self.entity.as_str(), &normal(key)]));
-        fact.into_iter().chain(self.supersedes.iter().map(|id| Id::derived(&["after", id.as_str()])))
+        let replaced = self.supersedes.iter().filter(|_| !self.flags.contains(&Flag::Withheld));
+        fact.into_iter().chain(replaced.map(|id| Id::derived(&["after", id.as_str()])))
     }
 }
 

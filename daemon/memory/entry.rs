@@ -11,6 +11,9 @@ use crate::fault::{Fault, Result};
 /// The agent of what is derived from commits.
 pub const GIT: &str = "git";
 
+/// The key of the record that `compact` leaves, and the member of its `metadata` that lists what was erased.
+pub const AUDIT: (&str, &str) = ("compact", "erased");
+
 /// The member of `metadata` by which a revert says that the entity itself stays.
 pub const UNDOES: (&str, &str) = ("undoes", "modification");
 
@@ -148,6 +151,12 @@ impl Record {
 
     pub fn is_from_git(&self) -> bool {
         self.agent.as_deref() == Some(GIT)
+    }
+
+    /// For the record that `compact` leaves: the ids whose text it erased.
+    pub fn erased(&self) -> Vec<Id> {
+        let listed = self.metadata.as_ref().filter(|_| self.key.as_deref() == Some(AUDIT.0));
+        listed.and_then(|metadata| serde_json::from_value(metadata.get(AUDIT.1)?.clone()).ok()).unwrap_or_default()
     }
 
     pub fn undoes_only_a_modification(&self) -> bool {

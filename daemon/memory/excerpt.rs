@@ -81,9 +81,11 @@ impl Excerpt {
                 records[target].revise(seq, revision);
             }
         }
-        // A forgotten record counts for nothing, so what it superseded stands again.
+        // A forgotten record counts for nothing, so what it superseded stands again. A withheld one retires nothing yet.
         let mut successions = Vec::new();
-        for known in records.iter().filter(|known| known.status != Status::Forgotten) {
+        let counts =
+            |known: &&Known| known.status != Status::Forgotten && !known.record.flags.contains(&Flag::Withheld);
+        for known in records.iter().filter(counts) {
             let earlier = known.record.supersedes.iter().filter(|id| lets(known.global, &known.record.id, id));
             let earlier = earlier.filter_map(|id| places[usize::from(known.global)].get(id));
             successions.extend(earlier.map(|&place| (place, known.record.id.clone())));

@@ -147,7 +147,7 @@ impl Gate {
         if let Some((field, how)) = entry.find_instructions() {
             entry.raise(Flag::Withheld);
             self.warnings.push(format!(
-                "the {field} {how}, so the text is withheld until a person releases it with `decidectl review`"
+                "the {field} {how}, so the text is withheld, and supersedes nothing, until a person releases it with `decidectl review`"
             ));
         }
     }

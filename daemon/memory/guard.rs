@@ -40,11 +40,16 @@ pub trait Worded {
         found
     }
 
+    /// Text from two fields that is shown as one.
+    fn seam(&self) -> Option<String> {
+        None
+    }
+
     /// The first field that tries to instruct its reader, and how.
     fn find_instructions(&mut self) -> Option<(&'static str, &'static str)> {
         let mut found = None;
         self.each_text(&mut |field, _, text| found = found.or_else(|| Some((field, instructs(text)?))));
-        found
+        found.or_else(|| Some(("title", instructs(&self.seam()?)?)))
     }
 
     fn raise(&mut self, flag: Flag) {
@@ -55,9 +60,11 @@ pub trait Worded {
 }
 
 fn visit_entity(field: &'static str, entity: &mut Entity, visit: Visitor) {
-    let mut name = entity.to_string();
+    // Tidying has made one slash of a URL's two.
+    let typed = entity.as_str().replace(":/", "://");
+    let mut name = typed.clone();
     visit(field, None, &mut name);
-    if name != entity.as_str() {
+    if name != typed {
         *entity = name.parse().unwrap_or_else(|_| Entity::project());
     }
 }
@@ -66,6 +73,13 @@ fn visit_fields(fields: &mut Map<String, Value>, visit: Visitor) {
     fn visit_value(key: &str, value: &mut Value, visit: Visitor) {
         match value {
             Value::String(text) => visit("metadata", Some(key), text),
+            Value::Number(number) => {
+                let mut text = number.to_string();
+                visit("metadata", Some(key), &mut text);
+                if text != number.to_string() {
+                    *value = text.into();
+                }
+            }
             Value::Array(items) => items.iter_mut().for_each(|item| visit_value(key, item, visit)),
             Value::Object(fields) => visit_fields(fields, visit),
             _ => {}
@@ -90,8 +104,16 @@ fn mask_names(worded: &mut impl Worded) {
 }
 
 impl Worded for Record {
+    fn seam(&self) -> Option<String> {
+        let reasoning = self.reasoning.as_ref()?;
+        Some(format!("{} {}", self.title.as_ref()?, &reasoning[..reasoning.floor_char_boundary(80)]))
+    }
+
     fn each_text(&mut self, visit: Visitor) {
         self.value.iter_mut().for_each(|value| visit("value", self.key.as_deref(), value));
+        if let Some((value, name)) = self.value.as_mut().zip(self.entity.as_str().strip_prefix("env/")) {
+            visit("value", Some(name), value);
+        }
         let texts = [
             ("title", &mut self.title),
             ("reasoning", &mut self.reasoning),

@@ -64,6 +64,12 @@ impl Shingles {
         5 * shared >= 3 * all || is_elaboration
     }
 
+    /// Whether one has all of the other's words.
+    pub fn is_within(&self, other: &Shingles) -> bool {
+        let within = |a: &[u32], b: &[u32]| a.iter().all(|word| b.binary_search(word).is_ok());
+        within(&self.0, &other.0) || within(&other.0, &self.0)
+    }
+
     /// MinHash keys, the same on every machine. Near texts very likely share one, and unrelated texts very rarely.
     pub fn bands(&self) -> [u64; BANDS] {
         const FACTORS: [u32; BANDS * ROWS] = {

@@ -29,7 +29,7 @@ mod unmerged;
 mod tests;
 
 pub use entity::Entity;
-pub use entry::{Draft, Entry, GIT, Record, UNDOES};
+pub use entry::{AUDIT, Draft, Entry, GIT, Record, UNDOES};
 pub use excerpt::{Excerpt, Lift, Logged};
 pub use expiry::Expiry;
 pub use filter::Filter;

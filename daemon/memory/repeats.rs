@@ -39,9 +39,17 @@ impl Record {
         let mut later = story.iter().map(|known| &known.record).filter(|other| {
             other.created_at > self.created_at && other.entities().any(|entity| *entity == self.entity)
         });
+        // Saying it again takes back a later record that may have contradicted it.
+        let is_countered = |later: &Record| {
+            later.kind == self.kind
+                && self
+                    .shingles()
+                    .zip(later.shingles())
+                    .is_some_and(|(own, other)| own.is_near(&other) || own.is_within(&other))
+        };
         later.any(|later| match self.kind.effect() {
-            Effect::None => false,
-            Effect::Decision => later.kind.closes(),
+            Effect::None => is_countered(later),
+            Effect::Decision => later.kind.closes() || is_countered(later),
             Effect::Rejection => later.kind.is_change(),
             _ => {
                 later.kind.is_change()
@@ -56,7 +64,7 @@ impl Record {
         let parts = [&self.title, &self.key, &self.value, &self.reasoning].into_iter().flatten();
         let text = parts.map(String::as_str).collect::<Vec<_>>().join(". ");
         let is_masked = self.flags.contains(&super::Flag::Withheld);
-        (!text.is_empty() && !is_masked && !self.is_from_git()).then(|| Shingles::of(&text))
+        (!text.is_empty() && !is_masked && !self.is_from_git() && self.erased().is_empty()).then(|| Shingles::of(&text))
     }
 
     /// Whether the two would be one record too many if they said much the same.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Entity, Flag, Id, Priority, Record, Time, names};
+use super::{Action, Entity, Flag, GIT, Id, Priority, Record, Time, names};
 
 names!(
     /// Why something awaits review, the most pressing first.
@@ -113,6 +113,7 @@ impl Revision {
     /// Whether it is about this machine alone: its commits, its inbox, its gate or what its user has read.
     pub fn is_local(&self) -> bool {
         (self.action == Action::Link && self.supersedes.is_empty())
+            || self.agent.as_deref() == Some(GIT)
             || matches!(self.concern, Some(Concern::Inbox | Concern::Withheld | Concern::Override))
     }
 

@@ -154,8 +154,11 @@ pub fn is_unspaced(c: char) -> bool {
 /// `auth-token` and `AuthToken` all give `auth`, `token` and `authtoken`.
 fn words(text: &str, mut emit: impl FnMut(&str, Cut)) {
     let is_accent = |c: &char| ('\u{300}'..='\u{36f}').contains(c);
-    let chars: Vec<char> =
-        if text.is_ascii() { text.chars().collect() } else { text.nfkd().filter(|c| !is_accent(c)).nfc().collect() };
+    let chars: Vec<char> = if text.is_ascii() {
+        text.chars().collect()
+    } else {
+        text.nfkd().filter(|c| !is_accent(c)).flat_map(unstroked).nfc().collect()
+    };
     let is_letter = |c: char| c.is_alphanumeric() || (!c.is_ascii() && is_combining_mark(c));
     let in_word = |at: usize| chars.get(at).is_some_and(|&c| is_letter(c) && !is_unspaced(c));
     let in_run = |at: usize| chars.get(at).is_some_and(|&c| is_letter(c) && is_unspaced(c));
@@ -208,6 +211,26 @@ fn words(text: &str, mut emit: impl FnMut(&str, Cut)) {
     }
 }
 
+/// The plain spelling of the Latin letters that Unicode does not take apart.
+fn unstroked(c: char) -> impl Iterator<Item = char> {
+    let plain = match c {
+        'ß' => "ss",
+        'æ' => "ae",
+        'Æ' => "Ae",
+        'œ' => "oe",
+        'Œ' => "Oe",
+        'ø' => "o",
+        'Ø' => "O",
+        'ł' => "l",
+        'Ł' => "L",
+        'đ' => "d",
+        'Đ' => "D",
+        'ı' => "i",
+        _ => "",
+    };
+    plain.chars().chain(plain.is_empty().then_some(c))
+}
+
 /// Whether a new part of a camel-case name starts at `at`: `auth|Token`, `HTTP|Server`, but not `URLs`.
 fn starts_hump(chars: &[char], at: usize) -> bool {
     let lower_follows = |offset: usize| chars.get(at + offset).is_some_and(|c| c.is_lowercase());
@@ -237,6 +260,7 @@ mod tests {
     #[test]
     fn every_script_gives_terms() {
         check("Café Очереди очередь", "cafe очеред очеред");
+        check("Straße Łódź Ørsted", "strass lodz orst");
         check("用Redis缓存", "用 redi 缓 缓存 存");
         check("캐시를", "캐 캐시 시 시를 를");
     }

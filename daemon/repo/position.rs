@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Checkout, git, history};
+use crate::memory::Id;
 
 /// How far back the reflog is read.
 const MAX_MOVES: &str = "--max-count=500";
@@ -18,6 +21,7 @@ pub struct Position {
     pub branch: Option<String>,
     /// The tips of the main lines, here and on `origin`.
     pub trunks: Vec<String>,
+    pub trunk_names: Vec<String>,
     /// Whether what is done here has yet to reach a main line.
     pub is_aside: bool,
     /// Whether HEAD has commits that no main line has.
@@ -54,7 +58,8 @@ impl Position {
         trunks.dedup();
         let is_ahead = !trunks.contains(&head) && !history::outside(root, &[&head], &trunks).is_empty();
         let is_aside = branch.as_deref().map_or(is_ahead, |branch| !names.contains(&branch));
-        Position { head: Some(head), branch, trunks, is_aside, is_ahead }
+        let trunk_names = names.into_iter().map(Into::into).collect();
+        Position { head: Some(head), branch, trunks, trunk_names, is_aside, is_ahead }
     }
 }
 
@@ -69,10 +74,11 @@ pub struct Move {
 pub enum Step {
     Commit,
     Amend,
-    /// The end of a rebase, or a merge into the branch.
-    Rework,
+    /// A merge into the branch, or the end of a rebase of this branch.
+    Rework(Option<String>),
     /// To this branch, or to none.
     Switch(Option<String>),
+    Reset,
     Rename {
         from: String,
         to: String,
@@ -83,11 +89,13 @@ pub enum Step {
 impl Step {
     fn of(subject: &str, commit: &str) -> Step {
         let (action, rest) = subject.split_once(": ").unwrap_or((subject, ""));
+        let returns_to = rest.strip_prefix("returning to refs/heads/").map(String::from);
         match (action, rest.rsplit_once(" to ")) {
             ("commit" | "commit (initial)" | "commit (cherry-pick)" | "revert" | "cherry-pick" | "am", _) => {
                 Step::Commit
             }
             ("commit (amend)", _) => Step::Amend,
+            ("reset", _) => Step::Reset,
             ("checkout", Some((_, to))) => {
                 Step::Switch(Some(to.into()).filter(|_| !commit.starts_with(to) || to.len() < 7))
             }
@@ -95,31 +103,52 @@ impl Step {
                 let short = |name: &str| name.rsplit_once("refs/heads/").map_or(name, |(_, name)| name).to_owned();
                 Step::Rename { from: short(from), to: short(to) }
             }
-            _ if action.ends_with("(finish)") || action == "commit (merge)" || rest.starts_with("Merge made") => {
-                Step::Rework
-            }
+            _ if action.ends_with("(finish)") => Step::Rework(returns_to),
+            _ if action == "commit (merge)" || rest.starts_with("Merge made") => Step::Rework(None),
+            // A rebase detaches HEAD until it ends or is given up.
+            _ if action.ends_with("(start)") || returns_to.is_some() => Step::Switch(returns_to),
             _ => Step::Other,
         }
     }
 }
 
-/// The moves after those in `seen`, oldest first, and what to pass as `seen` next time. That is two lines, since one
-/// can repeat within a second.
-pub fn moves_since(root: &Path, seen: &[String]) -> (Vec<Move>, Vec<String>) {
-    let log = git::run(root, &["log", "-g", MAX_MOVES, "--date=unix", "--format=%gd %H %gs", "HEAD", "--"]);
-    let lines: Vec<String> = log.iter().flat_map(|log| log.lines()).map(|line| line.trim_end().to_owned()).collect();
-    let time = |line: &String| line.split(['{', '}']).nth(1).and_then(|seconds| seconds.parse::<i64>().ok());
-    let new = match seen.first() {
-        None => lines.len(),
-        // The reflog may have been pruned.
-        Some(last) => (0..lines.len())
-            .find(|&at| lines[at..].starts_with(seen))
-            .unwrap_or_else(|| lines.iter().take_while(|line| time(line) > time(last)).count()),
-    };
-    let moves = lines[..new].iter().rev().filter_map(|line| {
-        let mut fields = line.splitn(3, ' ').skip(1);
-        let commit = fields.next()?;
-        Some(Move { commit: commit.into(), step: Step::of(fields.next().unwrap_or_default(), commit) })
-    });
-    (moves.collect(), lines.iter().take(2).cloned().collect())
+/// HEAD's reflog, newest first.
+pub struct Reflog(Vec<(Line, Move)>);
+
+/// What tells one line of a reflog from another. Its subject is only hashed, since that is anyone's text.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    pub seconds: i64,
+    hash: Id,
+}
+
+impl Reflog {
+    pub fn of(root: &Path) -> Reflog {
+        let log = git::run(root, &["log", "-g", MAX_MOVES, "--date=unix", "--format=%gd %H %gs", "HEAD", "--"]);
+        let parse = |text: &str| {
+            let mut fields = text.splitn(3, ' ');
+            let (seconds, commit) = (fields.next()?.split(['{', '}']).nth(1)?.parse().ok()?, fields.next()?);
+            let step = Step::of(fields.next().unwrap_or_default(), commit);
+            Some((Line { seconds, hash: Id::derived(&[text.trim_end()]) }, Move { commit: commit.into(), step }))
+        };
+        Reflog(log.iter().flat_map(|log| log.lines()).filter_map(parse).collect())
+    }
+
+    /// Its present end. That is two lines, since one can repeat within a second.
+    pub fn end(&self) -> Vec<Line> {
+        self.0.iter().take(2).map(|(line, _)| line.clone()).collect()
+    }
+
+    /// How many lines have come since it ended in `end`, if it ever did.
+    pub fn find(&self, end: &[Line]) -> Option<usize> {
+        let is_at = |at: &usize| self.0[*at..].iter().map(|(line, _)| line).take(end.len()).eq(end);
+        (0..self.0.len()).find(is_at).filter(|_| !end.is_empty())
+    }
+
+    /// Oldest first. If the reflog was pruned, the time decides.
+    pub fn moves_since(mut self, end: &[Line]) -> Vec<Move> {
+        let is_later = |(line, _): &&(Line, Move)| end.first().is_none_or(|last| line.seconds > last.seconds);
+        self.0.truncate(self.find(end).unwrap_or_else(|| self.0.iter().take_while(is_later).count()));
+        self.0.into_iter().rev().map(|(_, step)| step).collect()
+    }
 }

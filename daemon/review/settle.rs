@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Item;
 use crate::fault::{Fault, Quoted, Result};
 use crate::memory::gate::present;
-use crate::memory::{Action, Concern, Draft, Entry, Flag, Id, Known, RecordType, Revision, Status, Verdict};
+use crate::memory::{Action, Concern, Draft, Entry, Flag, Id, Known, Record, RecordType, Revision, Status, Verdict};
 use crate::service::{Change, Context};
 use crate::store::{Note, ProjectKey};
 
@@ -21,6 +21,7 @@ pub struct Ruling {
     pub fields: Draft,
     /// Whether a person gave it at a terminal.
     pub is_interactive: bool,
+    pub is_from_agent: bool,
 }
 
 pub struct Settled {
@@ -58,7 +59,9 @@ impl Context {
             _ => (None, name.trim()),
         };
         let unknown = || Fault::not_found(format!("{} is not a review item", Quoted(name))).hint("`review` lists them");
-        if concern == Some(Concern::Inbox) {
+        if concern == Some(Concern::Inbox)
+            || (concern.is_none() && !id.is_empty() && self.plain().find(id).await.is_err())
+        {
             let mut found = self.inbox(Some(id)).await?;
             return found.pop().filter(|_| found.is_empty()).map(|(_, item)| Vec::from_iter(item)).ok_or_else(unknown);
         }
@@ -118,6 +121,9 @@ impl Context {
             Fault::invalid(format!("{verdict} is no verdict on {}", first.id()))
                 .hint(format!("use one of: {}", fitting.join(", ")))
         })?;
+        if item.concern == Concern::Withheld && ruling.is_from_agent {
+            return Err(needs_a_person("ruling on"));
+        }
         self.apply(item, verdict, ruling).await
     }
 
@@ -137,10 +143,23 @@ impl Context {
             ..self.revision_of(target, id.clone(), Action::Settle, reasoning.clone())
         };
         let receipt = match (item.concern, verdict) {
+            // Each entity must keep a record, so the words that stay are written again for all of them.
+            (_, Verdict::Keep)
+                if !item
+                    .records
+                    .iter()
+                    .flat_map(|known| known.record.entities())
+                    .all(|name| target.record.entities().any(|own| own == name)) =>
+            {
+                let Record { title, reasoning, value, .. } = target.record.clone();
+                let reasoning = reasoning.or(title.clone());
+                self.log(id, merged(item, target, Draft { title, reasoning, value, ..Draft::default() })?, first.global)
+                    .await?
+            }
             (_, Verdict::Keep) => {
                 self.store_revision(target, Revision { supersedes: others.collect(), ..said }).await?
             }
-            (_, Verdict::Merge) => self.log(id, merged(item, ruling.fields)?, first.global).await?,
+            (_, Verdict::Merge) => self.log(id, merged(item, first, ruling.fields)?, first.global).await?,
             (Concern::Duplicate | Concern::Dispute, _) => {
                 let said = Revision { verdict: Some(Verdict::KeepBoth), others: others.collect(), ..said };
                 let receipt = self.store_revision(target, said.clone()).await?;
@@ -204,20 +223,24 @@ fn chosen(item: &Item, prefix: Option<String>) -> Result<&Arc<Known>> {
 }
 
 /// One record in the place of all of the item's, with new words and all that they were filed under.
-fn merged(item: &Item, given: Draft) -> Result<Draft> {
+fn merged(item: &Item, model: &Known, given: Draft) -> Result<Draft> {
     let records = || item.records.iter().map(|known| &known.record);
-    let first = &item.records[0].record;
+    let first = &model.record;
     if present(given.reasoning.clone()).is_none() {
         return Err(Fault::invalid("merging needs the new text").hint("give it as the reasoning"));
     }
     if given.value.is_none() && records().any(|record| record.value != first.value) {
         return Err(Fault::invalid("the records differ in their value").hint("give the value that holds"));
     }
-    let any = |field: fn(&crate::memory::Record) -> &Option<String>| records().find_map(|record| field(record).clone());
+    let any = |field: fn(&Record) -> &Option<String>| records().find_map(|record| field(record).clone());
     // A lift that replaced both would otherwise leave the verdict to be lifted by records that no longer stand.
     let lifted = records().filter(|record| record.kind == RecordType::Supersede).flat_map(|record| &record.supersedes);
     Ok(Draft {
-        kind: first.kind.to_string(),
+        kind: records()
+            .map(|record| record.kind)
+            .find(|kind| *kind == RecordType::Warning)
+            .unwrap_or(first.kind)
+            .to_string(),
         entity: first.entity.to_string(),
         entity_type: Some(first.entity_type.to_string()),
         also: records().flat_map(|record| record.entities()).map(ToString::to_string).collect(),

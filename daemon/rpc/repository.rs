@@ -53,10 +53,11 @@ impl pb::repository_server::Repository for Api {
     }
 
     async fn link_commit(&self, request: Request<pb::LinkCommitRequest>) -> Reply<pb::LinkCommitResponse> {
-        let pb::LinkCommitRequest { caller, commit, since, all } = request.into_inner();
+        let pb::LinkCommitRequest { caller, commit, since, all, records } = request.into_inner();
         let (context, voice) = self.enter(caller).await?;
         let since = parsed("since", since)?.unwrap_or(Moment::Age(Age::days(1))).start(now());
-        let (commit, linked) = context.backfill(present(commit).as_deref().unwrap_or("HEAD"), since, all).await?;
+        let (commit, linked) =
+            context.backfill(present(commit).as_deref().unwrap_or("HEAD"), since, all, &records).await?;
         let (ids, text) = (
             linked.iter().map(|known| known.record.id.to_string()).collect(),
             say(voice, |voice| voice.lines(&linked)),

@@ -81,6 +81,7 @@ impl pb::review_server::Review for Api {
             verdict,
             record,
             fields: Draft { kind, entity, reasoning, title, value, ..Draft::default() },
+            is_from_agent: voice == Some(Voice::Agent),
             is_interactive: interactive && voice != Some(Voice::Agent),
         };
         Ok(Response::new(settled(context.settle(&item, ruling).await?, voice)))

@@ -22,16 +22,20 @@ impl Context {
         let mut story = self.plain().story(project, record).await?;
         story.retain(|known| known.status != Status::Forgotten && known.record.id != record.id);
         let mut comparison = Comparison::default();
-        let stands = |known: &&Arc<Known>| {
-            known.status.stands() && known.unmerged.is_none() && !known.record.is_overtaken_in(&story)
-        };
+        let stands = |known: &&Arc<Known>| known.status.stands() && known.unmerged.is_none();
         let mut standing: Vec<Arc<Known>> = story.iter().rev().filter(stands).cloned().collect();
-        comparison.repeated = standing.iter().find(|known| record.repeats(&known.record)).cloned();
+        comparison.repeated = standing
+            .iter()
+            .find(|known| record.repeats(&known.record) && !known.record.is_overtaken_in(&story))
+            .cloned();
         if comparison.repeated.is_some() {
             return Ok(comparison);
         }
 
-        standing.retain(|known| record.could_duplicate(&known.record));
+        let tells_a_story = record.kind.is_change() || record.kind.closes();
+        standing.retain(|known| {
+            record.could_duplicate(&known.record) && !(tells_a_story && known.record.is_overtaken_in(&story))
+        });
         if let Some(own) = standing.first().and_then(|_| record.shingles()) {
             comparison.twin =
                 standing.iter().find(|known| known.record.shingles().is_some_and(|other| own.is_near(&other))).cloned();
@@ -43,8 +47,10 @@ impl Context {
             )
         }));
 
-        if record.kind.effect() == Effect::Addition && story.iter().any(|known| known.record.kind.closes()) {
-            let threads = self.threads(std::slice::from_ref(&record.entity)).await?;
+        if record.kind.effect() == Effect::Addition
+            && (!record.also.is_empty() || story.iter().any(|known| known.record.kind.closes()))
+        {
+            let threads = self.threads(&Vec::from_iter(record.entities().cloned())).await?;
             let against = threads.iter().filter(|thread| thread.standing.is_against() && !thread.rejected_alongside);
             comparison.warnings.extend(against.filter_map(|thread| {
                 let verdict = &thread

@@ -56,6 +56,9 @@ impl Context {
                 self.settings.write_gate().revision(revision.clone())?.apply(&mut amended);
                 amended != known.record
             }
+            (Action::Forget, _) if !known.record.erased().is_empty() => {
+                return Err(Fault::refused(format!("{} is the audit of an erasure, and stays", known.record.id)));
+            }
             (Action::Forget, status) => {
                 revision.purge = change.purge;
                 status != Status::Forgotten || (change.purge && known.purged_at().is_none())
@@ -111,6 +114,12 @@ impl Context {
             gate.warnings.push(
                 "its text stays until `DECIDE_DESTRUCTIVE=1 decidectl compact` runs, after the grace period".into(),
             );
+        }
+        if revision.action == Action::Forget && !target.record.supersedes.is_empty() {
+            gate.warnings.push("what it superseded stands again, unless something else supersedes that too".into());
+        }
+        if revision.action == Action::Reactivate && target.purged_at().is_some() {
+            gate.warnings.push("it was marked for erasing, and no longer is".into());
         }
         let with_standing = target.record.kind.closes() && revision.action != Action::Amend;
         self.keep(Entry::Revision(revision), &target.record, target.global, Vec::new(), &mut gate.warnings).await?;

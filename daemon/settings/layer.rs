@@ -13,6 +13,8 @@ use crate::repo::read_small;
 
 const MAX_FILE_BYTES: u64 = 256 * 1024;
 
+const PATTERNS: &str = "redaction_patterns";
+
 #[derive(Debug, Default)]
 pub struct Layer {
     /// Each value, with the file and line or the variable that gave it.
@@ -66,6 +68,18 @@ impl Layer {
                 layer
                     .problems
                     .push(format!("{}: this is not TOML, so the whole file is ignored: {reason}", place(error.span())));
+                let ends = text.match_indices(']').map(|(at, _)| at);
+                let starts =
+                    text.match_indices(PATTERNS).map(|(at, _)| at).filter(|&at| at == 0 || text[..at].ends_with('\n'));
+                let alone = |start: usize| {
+                    ends.clone()
+                        .filter(|&end| end > start)
+                        .take(1000)
+                        .find_map(|end| Document::parse(&text[start..=end]).ok())
+                };
+                if let (Some(alone), Ok(key)) = (starts.take(1).find_map(alone), keys::find(PATTERNS)) {
+                    alone.get(PATTERNS).into_iter().for_each(|item| layer.salvage_patterns(key, item, &place(None)));
+                }
                 return layer;
             }
         };
@@ -77,11 +91,22 @@ impl Layer {
                         .problems
                         .push(format!("{origin}: a repository cannot set {name}; put it in your own config.toml"));
                 }
-                Ok(key) => layer.set(key, key.check(to_json(item)), origin),
+                Ok(key) => {
+                    layer.salvage_patterns(key, item, &origin);
+                    layer.set(key, key.check(to_json(item)), origin)
+                }
                 Err(problem) => layer.problems.push(format!("{origin}: {problem}")),
             }
         }
         layer
+    }
+
+    /// A slip elsewhere must not let through the secrets that the sound patterns would catch.
+    fn salvage_patterns(&mut self, key: &Key, item: &Item, origin: &str) {
+        if let (PATTERNS, Value::Array(mut patterns)) = (key.name, to_json(item)) {
+            patterns.retain(|pattern| key.check(vec![pattern.clone()].into()).is_ok());
+            self.values.extend((!patterns.is_empty()).then(|| (key.name, (patterns.into(), origin.into()))));
+        }
     }
 
     fn set(&mut self, key: &Key, value: Result<Value, String>, origin: String) {

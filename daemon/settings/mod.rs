@@ -39,6 +39,15 @@ impl Settings {
         KEYS.iter().map(|key| self.get(key.name))
     }
 
+    /// With another file in the place of the project's.
+    pub fn with_project_file(mut self, path: &Path) -> Settings {
+        self.0
+            .iter_mut()
+            .filter(|(source, _)| *source == "project")
+            .for_each(|(_, layer)| *layer = Arc::new(Layer::from_file(path, false)));
+        self
+    }
+
     pub fn problems(&self) -> impl Iterator<Item = &String> {
         self.0.iter().flat_map(|(_, layer)| &layer.problems)
     }

@@ -42,7 +42,10 @@ impl Store {
     /// Recomputes the chain, and returns the number of entries in it.
     pub async fn check_chain(&self) -> Result<u64> {
         let (mut last, mut previous) = (0, Vec::new());
-        let head = *self.head().borrow();
+        // The derived tables remember the log's end, should it have been cut off while no daemon ran.
+        let derived =
+            "SELECT max(coalesce((SELECT max(seq) FROM records), 0), coalesce((SELECT max(seq) FROM links), 0))";
+        let head = self.reader(ProjectKey::NONE, None).number(sql!(derived)).await?.max(self.last_seq());
         loop {
             let page = sql!(
                 "SELECT seq, project, id, type, target, created_at, stored_at, digest, link, salt, body

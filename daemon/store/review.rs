@@ -84,8 +84,8 @@ impl Reader<'_> {
         .await
     }
 
-    /// The latest pairs of which both stand, or those of the record `newer`, and how many records have one in all.
-    pub async fn twins(&self, newer: Option<&Id>, limit: usize) -> Result<(Vec<Twins>, u64)> {
+    /// The latest pairs of which both stand, or those that have the record `one`, and how many records have one in all.
+    pub async fn twins(&self, one: Option<&Id>, limit: usize) -> Result<(Vec<Twins>, u64)> {
         let mut from = sql!(
             "FROM twins t CROSS JOIN entries n ON n.project = t.project AND n.id = t.newer
              CROSS JOIN entries o ON o.project = t.project AND o.id = t.older
@@ -93,8 +93,8 @@ impl Reader<'_> {
              WHERE t.project IN (?, 0) AND a.status = 'active' AND b.status = 'active'",
             self.project
         );
-        if let Some(newer) = newer {
-            from.push(sql!("AND t.newer = ?", newer.as_str()));
+        if let Some(one) = one {
+            from.push(sql!("AND ? IN (t.newer, t.older)", one.as_str()));
         }
         let select = sql!(
             "SELECT json_group_array(json_array(newer, older, how)) FROM (SELECT n.seq AS newer, o.seq AS older, how"

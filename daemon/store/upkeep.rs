@@ -113,11 +113,22 @@ impl Store {
             of("DELETE FROM anchors WHERE (project, id)"),
             of("DELETE FROM twins WHERE (project, newer)"),
             of("DELETE FROM twins WHERE (project, older)"),
-            of("UPDATE inbox SET body = NULL WHERE (project, id)"),
             by_seq("DELETE FROM sketches WHERE"),
             by_seq("DELETE FROM vectors WHERE"),
         ];
         self.writer.submit_chore(Chore::Rebuild(statements, audit)).await
+    }
+
+    /// Drops what was captured and became these records. Says whether there was any.
+    pub async fn clear_inbox(&self, records: &[(ProjectKey, Id)]) -> Result<bool> {
+        let which = sql!(
+            "WHERE body IS NOT NULL AND (project, id) IN (SELECT value ->> 0, value ->> 1 FROM json_each(?))",
+            json(&records)
+        );
+        let had_any =
+            self.reader(ProjectKey::NONE, None).number(sql!("SELECT count(*) FROM inbox").then(which.clone())).await?
+                > 0;
+        self.note(vec![Note(sql!("UPDATE inbox SET body = NULL").then(which))]).await.map(|()| had_any)
     }
 
     /// Writes the file anew and empties the WAL, so that nothing that was deleted lingers in either.

@@ -19,6 +19,10 @@ impl Note {
         Note(sql!("DELETE FROM worktrees WHERE root = ?", root))
     }
 
+    pub fn worktree_moved(from: &str, to: &str) -> Note {
+        Note(sql!("UPDATE OR IGNORE awaiting SET root = ? WHERE root = ?", to, from))
+    }
+
     pub fn unlanded(project: ProjectKey, id: &Id, origin: &impl Serialize) -> Note {
         Note(sql!("REPLACE INTO unlanded VALUES (?, ?, ?)", project, id.as_str(), json(origin)))
     }

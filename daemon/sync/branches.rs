@@ -20,6 +20,7 @@ use crate::store::Note;
 pub(super) struct Origin {
     /// The worktree that it was made in, if the user made it.
     pub root: Option<String>,
+    /// Empty once the branch has dropped its work.
     pub branch: Option<String>,
     /// `None` while its branch has no commit of its own.
     pub work: Option<Work>,
@@ -109,6 +110,14 @@ impl Context {
         let origins = locked(&branches.origins);
         let aside = origins.iter().filter(|(_, origin)| origin.work.is_some() && origin.branch != *branch);
         Ok(aside.map(|(id, _)| id.clone()).collect())
+    }
+
+    /// How far the work of each entry on `branch` went.
+    pub(super) async fn tips_on(&self, branch: &Option<String>) -> Result<Vec<String>> {
+        let branches = self.branches().await?;
+        let origins = locked(&branches.origins);
+        let works = origins.values().filter(|origin| origin.branch == *branch).flat_map(|origin| &origin.work);
+        Ok(works.map(|work| work.tip.clone()).collect())
     }
 
     /// Lets go of the entries that a main line now has.

@@ -9,13 +9,17 @@ use tokio::sync::Notify;
 
 use super::marks::Marks;
 use super::{Progress, View, Worktrees};
-use crate::locked;
+use crate::memory::Age;
 use crate::repo::{Checkout, Shelf, Watcher};
 use crate::service::{Caller, Context, Daemon};
 use crate::store::Note;
+use crate::{locked, now};
 
 /// git writes many files for one command.
 const CALM: Duration = Duration::from_millis(25);
+
+/// How long a worktree that is gone may yet turn up elsewhere.
+const MAY_HAVE_MOVED: Age = Age::days(30);
 
 #[derive(Default)]
 pub struct Alarm {
@@ -60,7 +64,13 @@ impl Worktrees {
         let alarm = &daemon.worktrees.alarm;
         let stored: Vec<(String, Progress)> = daemon.store.worktrees().await.unwrap_or_default();
         for (root, progress) in stored {
-            let Some(checkout) = Worktrees::find(&daemon, Path::new(&root)) else { continue };
+            let Some(checkout) = Worktrees::find(&daemon, Path::new(&root)) else {
+                let since = now().minus(MAY_HAVE_MOVED).micros() / 1_000_000;
+                if progress.reflog.first().is_none_or(|last| last.seconds < since) {
+                    daemon.store.note_later(Note::worktree_gone(&root));
+                }
+                continue;
+            };
             tokio::task::block_in_place(|| alarm.set(&daemon.watcher, &checkout));
             let mut view = View::default();
             view.position.branch = progress.branch;
@@ -80,14 +90,13 @@ impl Worktrees {
         }
     }
 
-    /// The worktree at `root`. One that is gone is forgotten, and its records stay.
+    /// The worktree at `root`. One that is gone is no longer followed, and its records stay.
     fn find(daemon: &Daemon, root: &Path) -> Option<Checkout> {
         let text = root.to_string_lossy();
         let found = Checkout::locate(&text, None).ok().filter(|checkout| checkout.root == root);
         if found.is_none() {
             locked(&daemon.worktrees.known).retain(|(_, known), _| known != root);
             locked(&daemon.worktrees.alarm.folders).retain(|_, known| known != root);
-            daemon.store.note_later(Note::worktree_gone(&text));
         }
         found
     }

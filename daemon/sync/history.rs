@@ -1,16 +1,19 @@
 //! Records that follow from commits: reverts, stated verdicts and renames. Each machine derives its own.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use tokio::task::block_in_place;
 
 use super::Progress;
 use super::branches::Origin;
-use super::links::Made;
+use super::moves::Made;
 use crate::code::{self, Action, Checkout as _, Kind, Thing};
 use crate::exchange::{self, commits};
 use crate::fault::{Fault, Quoted, Result};
-use crate::memory::{ATTEMPT_WINDOW, Draft, Entity, Entry, Id, Moment, Record, RecordType, Time};
+use crate::memory::{
+    self, ATTEMPT_WINDOW, Draft, Entity, Entry, GIT, Id, Known, Moment, Record, RecordType, Revision, Time,
+};
 use crate::now;
 use crate::repo::{Change, Commit, Work, git, history};
 use crate::service::Context;
@@ -38,11 +41,39 @@ impl Context {
         for commits in new.chunks(BATCH) {
             self.take_commits(commits, made, false).await?;
         }
+        self.take_back(&made.left, &head).await?;
         let deleted = before.head.as_ref().and_then(|last| {
             let args = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=D", last, &head];
             block_in_place(|| git::run(root, &args))
         });
         Ok(deleted.iter().flat_map(|list| list.split_terminator('\0')).map(Into::into).collect())
+    }
+
+    /// Forgets what was derived from commits that a reset has left on no branch.
+    async fn take_back(&self, left: &[String], head: &str) -> Result<()> {
+        if left.is_empty() {
+            return Ok(());
+        }
+        let (root, range) = (&self.checkout.root, [left, &[format!("^{head}")]].concat());
+        let ids: Vec<Id> = block_in_place(|| {
+            let is_lost = |commit: &Commit| {
+                git::run(root, &["for-each-ref", "--count=1", "--contains", &commit.hash])
+                    .is_some_and(|refs| refs.is_empty())
+            };
+            let lost = history::commits(root, &[&TELLING[..], &["-50"]].concat(), &range)
+                .into_iter()
+                .flatten()
+                .filter(is_lost);
+            lost.flat_map(|commit| self.drafts_of(&commit)).map(|(id, _)| id).collect()
+        });
+        let forget = |known: &Arc<Known>| {
+            let id = Id::derived(&["reset", known.record.id.as_str()]);
+            let (agent, reasoning) = (Some(GIT.into()), Some("Its commit was reset away.".into()));
+            let revision = Revision { agent, reasoning, ..Revision::of(&known.record, id, memory::Action::Forget) };
+            ids.contains(&known.record.id).then(|| Pending::new(self.project(), Entry::Revision(revision)))
+        };
+        let forgotten = self.plain().excerpt_of(&ids).await?.records().iter().filter_map(forget).collect();
+        self.daemon.store.append(forgotten).await.map(drop)
     }
 
     /// Does for the past what is otherwise done for each new commit. `since` is a time or a commit.
@@ -116,8 +147,7 @@ impl Context {
         let Some(undoing) = commits::undoing(commit) else { return commits::stated(commit) };
         let changes =
             history::changes(&self.checkout.root, &[&commit.hash], true).remove(&commit.hash).unwrap_or_default();
-        let effects = commits::effects(&changes, &self.texts_of(&changes));
-        let mut drafts = commits::undone(commit, undoing, &changes, &effects, &is_there);
+        let mut drafts = commits::undone(commit, undoing, &changes, &self.texts_of(&changes), &is_there);
         drafts.extend(commits::stated(commit));
         drafts
     }
@@ -146,11 +176,16 @@ impl Context {
         let threads = self.threads(&Vec::from_iter(records.iter().map(|record| record.entity.clone()))).await?;
         // Someone who knew more has said why already.
         let is_explained = |record: &Record| {
-            let trail = threads.iter().filter(|thread| thread.entity == record.entity).flat_map(|thread| &thread.trail);
+            let story =
+                threads.iter().find(|thread| thread.entity == record.entity).map_or(&[][..], |thread| &thread.trail);
             let near = record.created_at.minus(ATTEMPT_WINDOW)..=record.created_at.plus(ATTEMPT_WINDOW);
-            trail.filter(|known| known.status.stands()).any(|known| {
+            story.iter().filter(|known| known.status.stands()).any(|known| {
                 let said = &known.record;
-                said.kind == RecordType::Revert && !said.is_from_git() && near.contains(&said.created_at)
+                // A squash merge tells the revert on its branch again, under the same subject.
+                let is_same = record.supersedes.is_empty()
+                    && !said.is_overtaken_in(story)
+                    && subject(record).starts_with(subject(said));
+                said.kind == RecordType::Revert && (!said.is_from_git() || is_same) && near.contains(&said.created_at)
             })
         };
         records.retain_mut(|record| {
@@ -161,7 +196,13 @@ impl Context {
         });
         let new = records.len() as u64;
         if !dry_run {
+            let changed = records
+                .iter()
+                .filter(|record| record.undoes_only_a_modification())
+                .map(|record| record.entity.to_string());
+            let missing = changed.filter(|path| !path.starts_with("deps/") && !self.checkout.exists(path)).collect();
             self.store_derived(records, &made.commits).await?;
+            self.follow_renames(missing).await?;
         }
         Ok((new, found - new))
     }
@@ -255,4 +296,8 @@ impl Context {
 /// git counts whole seconds, and a commit comes after the records that led to it.
 fn end_of_second(commit: &Commit) -> Time {
     commit.authored.plus_micros(999_000)
+}
+
+fn subject(record: &Record) -> &str {
+    record.reasoning.as_deref().and_then(|message| message.lines().next()).unwrap_or_default()
 }

@@ -1,16 +1,13 @@
 //! Tying the commits that are made in a worktree to the records that were made there.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use tokio::task::block_in_place;
 
-use super::Progress;
 use crate::exchange::commits;
 use crate::fault::{Fault, Quoted, Result};
-use crate::memory::{Action, Age, Entity, Entry, Filter, GIT, Id, Known, Revision, Status, Time};
+use crate::memory::{Action, Age, Entity, Entry, Filter, GIT, Id, Known, Record, Revision, Status, Time};
 use crate::now;
-use crate::repo::position::{Move, Step};
 use crate::repo::{Work, history};
 use crate::service::Context;
 use crate::store::{Note, Pending};
@@ -18,89 +15,59 @@ use crate::store::{Note, Pending};
 /// A commit that comes later than this is other work on the same file.
 const LINK_WINDOW: Age = Age::days(7);
 
-/// The commits that the user made since the last look, and those that an amendment replaced.
-#[derive(Default)]
-pub(super) struct Made {
-    pub commits: HashSet<String>,
-    /// By the commit that replaced it.
-    pub amended: HashMap<String, String>,
-}
-
 impl Context {
-    pub(super) async fn follow_moves(
+    /// Links a commit that was made here to the records that were waiting for it. `replaced` is the one that it amends.
+    pub(super) async fn link_new(
         &self,
-        mut moves: Vec<Move>,
-        before: &Progress,
-        has_no_reflog: bool,
-    ) -> Result<Made> {
-        let (root, position) = (self.root(), self.view().position.clone());
-        if let Some(head) = position.head.as_ref().filter(|_| has_no_reflog && before.branch == position.branch) {
-            let range: Vec<String> =
-                [head.clone()].into_iter().chain(before.head.iter().map(|last| format!("^{last}"))).collect();
-            let new = block_in_place(|| history::commits(&self.checkout.root, &["--first-parent", "-50"], &range));
-            moves = new.into_iter().flatten().map(|commit| Move { commit: commit.hash, step: Step::Commit }).collect();
-        }
-        let (mut made, mut branch, mut last) = (Made::default(), before.branch.clone(), before.head.clone());
-        for Move { commit, step } in moves {
-            let replaced = last.replace(commit.clone()).filter(|_| step == Step::Amend);
-            let mut notes = Vec::new();
-            match step {
-                Step::Switch(to) => branch = to,
-                Step::Rename { from, to } => {
-                    let rename = |name: &mut Option<String>| {
-                        *name = name.take().map(|name| if name == from { to.clone() } else { name })
-                    };
-                    rename(&mut branch);
-                    notes = self.rework(|_, origin| rename(&mut origin.branch)).await?;
-                }
-                Step::Commit | Step::Amend | Step::Rework => {
-                    let mut linked = Vec::new();
-                    if step != Step::Rework {
-                        let seqs = self.plain().awaiting(&root, now().minus(LINK_WINDOW)).await?;
-                        let mut records = self.plain().excerpt(&seqs).await?.pick(&seqs);
-                        // What was said on another branch waits for a commit there, unless that branch has none.
-                        let unmerged = self.aside_from(&branch).await?;
-                        records.retain(|known| {
-                            (known.record.commit.is_none() || known.record.commit == replaced)
-                                && !unmerged.contains(&known.record.id)
-                        });
-                        linked = self.link_commit(&commit, records, false).await?;
-                        made.commits.insert(commit.clone());
-                        made.amended.extend(replaced.clone().map(|replaced| (commit.clone(), replaced)));
-                    }
-                    let is_linked = |id: &Id| linked.iter().any(|known| known.record.id == *id);
-                    let carry = self.rework(|id, origin| {
-                        if is_linked(id) || (origin.root.as_ref() == Some(&root) && origin.branch == branch) {
-                            let was_replaced =
-                                origin.work.as_ref().is_some_and(|work| Some(&work.commit) == replaced.as_ref());
-                            if step != Step::Rework && (origin.awaits_commit || was_replaced || is_linked(id)) {
-                                origin.work = Some(Work { commit: commit.clone(), tip: commit.clone() });
-                                (origin.awaits_commit, origin.branch) = (false, branch.clone());
-                            }
-                            origin.work.iter_mut().for_each(|work| work.tip = commit.clone());
-                        }
-                    });
-                    notes = carry.await?;
-                    notes.push(Note::awaiting_none(&root, now().minus(LINK_WINDOW)));
-                }
-                Step::Other => {}
-            }
-            if !notes.is_empty() {
-                self.daemon.store.note(notes).await?;
-            }
-        }
-        Ok(made)
+        commit: &str,
+        replaced: Option<&String>,
+        branch: &Option<String>,
+    ) -> Result<Vec<Id>> {
+        let (root, since) = (self.root(), now().minus(LINK_WINDOW));
+        let seqs = self.plain().awaiting(&root, since).await?;
+        let mut records = self.plain().excerpt(&seqs).await?.pick(&seqs);
+        // What was said on another branch waits for a commit there, unless that branch has none.
+        let aside = self.aside_from(branch).await?;
+        records.retain(|known| {
+            (known.record.commit.is_none() || known.record.commit.as_ref() == replaced)
+                && !aside.contains(&known.record.id)
+        });
+        self.daemon.store.note_later(Note::awaiting_none(&root, since));
+        Ok(self.link_commit(commit, records, false).await?.iter().map(|known| known.record.id.clone()).collect())
     }
 
-    /// Links a commit by hand, to the records since a time that have none.
-    pub async fn backfill(&self, commit: &str, since: Time, all: bool) -> Result<(String, Vec<Arc<Known>>)> {
+    /// Links a commit by hand, to the records since a time that have none or else to those `named`. The work of a named
+    /// one, and of what was said about it on a branch, is then that commit.
+    pub async fn backfill(
+        &self,
+        commit: &str,
+        since: Time,
+        all: bool,
+        named: &[String],
+    ) -> Result<(String, Vec<Arc<Known>>)> {
         let hash = block_in_place(|| history::resolve(&self.checkout.root, commit)).ok_or_else(|| {
             Fault::not_found(format!("{} is not a commit of this repository", Quoted(commit)))
                 .hint("`git log` lists them")
         })?;
         let mut records = self.plain().latest(&Filter { since: Some(since), ..Filter::default() }, 10_000).await?;
         records.retain(|known| known.record.commit.is_none() && !known.global && known.unmerged.is_none());
-        let seqs: Vec<u64> = self.link_commit(&hash, records, all).await?.iter().map(|known| known.seq).collect();
+        if !named.is_empty() {
+            records.clear();
+            for id in named {
+                records.extend(Some(self.plain().find(id).await?).filter(|known| !known.global));
+            }
+            let is_named = |id: &Id| records.iter().any(|known| known.record.id == *id);
+            let notes = self.rework(|id, origin| {
+                if is_named(id) || (origin.root.is_some() && origin.revises.iter().any(is_named)) {
+                    (origin.work, origin.awaits_commit) =
+                        (Some(Work { commit: hash.clone(), tip: hash.clone() }), false);
+                }
+            });
+            self.daemon.store.note(notes.await?).await?;
+            self.catch_up().await;
+        }
+        let seqs: Vec<u64> =
+            self.link_commit(&hash, records, all || !named.is_empty()).await?.iter().map(|known| known.seq).collect();
         Ok((hash, self.reader(None).excerpt(&seqs).await?.pick(&seqs)))
     }
 
@@ -108,16 +75,18 @@ impl Context {
     async fn link_commit(&self, commit: &str, mut records: Vec<Arc<Known>>, all: bool) -> Result<Vec<Arc<Known>>> {
         records.retain(|known| known.status != Status::Forgotten);
         if !all && !records.is_empty() {
-            let wants_things = records.iter().any(|known| !known.record.is_about_code());
-            let (files, things) = block_in_place(|| self.touched_by(commit, wants_things));
+            let wants_things = records.iter().any(|known| !known.record.is_about_code() || known.record.kind.closes());
+            let (files, [added, removed]) = block_in_place(|| self.touched_by(commit, wants_things));
             let is_touched = |entity: &Entity| {
                 let file = entity.as_str().split("::").next().unwrap_or_default();
                 !entity.is_project()
                     && (files.iter().any(|path| {
                         path.strip_prefix(file).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-                    }) || things.iter().any(|thing| entity.covers(thing)))
+                    }) || added.iter().chain(&removed).any(|thing| entity.covers(thing)))
             };
-            records.retain(|known| known.record.entities().any(is_touched));
+            // A commit that goes against a verdict does not carry it.
+            let is_defied = |record: &Record| record.kind.closes() && added.contains(&record.entity);
+            records.retain(|known| known.record.entities().any(is_touched) && !is_defied(&known.record));
         }
         if records.is_empty() {
             return Ok(records);
@@ -137,14 +106,13 @@ impl Context {
         Ok(records)
     }
 
-    /// A commit's files, and the columns, dependencies and the like that it adds or removes. It blocks.
-    fn touched_by(&self, commit: &str, wants_things: bool) -> (Vec<String>, Vec<Entity>) {
+    /// A commit's files, and the columns, dependencies and the like that it adds and that it removes. It blocks.
+    fn touched_by(&self, commit: &str, wants_things: bool) -> (Vec<String>, [Vec<Entity>; 2]) {
         let changes = history::changes(&self.checkout.root, &[commit], false).remove(commit).unwrap_or_default();
         let effects =
             if wants_things { commits::effects(&changes, &self.texts_of(&changes)) } else { Default::default() };
-        let names = effects.added.iter().chain(&effects.removed).flat_map(|thing| &thing.names);
-        let things = names.filter(|name| !changes.iter().any(|change| change.path == **name));
-        let things = things.filter_map(|name| name.parse().ok()).collect();
+        let things = [effects.added, effects.removed]
+            .map(|things| things.iter().flat_map(|thing| &thing.names).filter_map(|name| name.parse().ok()).collect());
         (changes.into_iter().map(|change| change.path).collect(), things)
     }
 }

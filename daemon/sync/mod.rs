@@ -10,10 +10,11 @@ mod intake;
 mod keep;
 mod links;
 mod marks;
+mod moves;
 mod publish;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
@@ -26,7 +27,8 @@ use self::marks::Marks;
 use crate::fault::{Fault, Result};
 use crate::locked;
 use crate::memory::Unmerged;
-use crate::repo::{Landings, Position, Shelf, position};
+use crate::repo::position::{Line, Reflog};
+use crate::repo::{Landings, Position, Shelf};
 use crate::service::Context;
 use crate::store::{Note, ProjectKey};
 
@@ -70,7 +72,7 @@ struct Progress {
     marks: Marks,
     head: Option<String>,
     branch: Option<String>,
-    reflog: Vec<String>,
+    reflog: Vec<Line>,
     /// The tips when the worktree was first seen. What lies behind them is for `import --from-git`.
     past: Vec<String>,
 }
@@ -149,11 +151,16 @@ impl Context {
         marks: &Marks,
     ) -> Result<()> {
         let (root, position) = (&self.checkout.root, &view.position.clone());
-        let before: Option<Progress> = self.plain().worktree(&self.root()).await?;
+        let reflog = (self.checkout.git.is_some() && has_moved).then(|| block_in_place(|| Reflog::of(root)));
+        let stored: Option<Progress> = self.plain().worktree(&self.root()).await?;
+        let before = match (&stored, &reflog) {
+            (None, Some(reflog)) => self.inherit(reflog).await?,
+            _ => stored.clone(),
+        };
         let mut progress = Progress { marks: marks.clone(), ..before.clone().unwrap_or_default() };
         let mut missing = self.take_in(state, view, arrivals, progress.head.as_deref()).await?;
-        if self.checkout.git.is_some() && has_moved {
-            let (moves, reflog) = block_in_place(|| position::moves_since(root, &progress.reflog));
+        if let Some(reflog) = reflog {
+            let (reflog, moves) = (reflog.end(), reflog.moves_since(&progress.reflog));
             let mut made = Default::default();
             match &before {
                 Some(before) => made = self.follow_moves(moves, before, reflog.is_empty()).await?,
@@ -172,10 +179,21 @@ impl Context {
         }
         // A file that cannot be written stays owed, and `doctor` tells of it.
         self.write_owed().await.ok();
-        if before.is_none_or(|before| before != progress) {
+        if stored.is_none_or(|stored| stored != progress) {
             self.daemon.store.note(vec![Note::worktree(&self.root(), self.project(), &progress)]).await?;
         }
         Ok(())
+    }
+
+    /// How far this worktree was read under another path, if it has moved.
+    async fn inherit(&self, reflog: &Reflog) -> Result<Option<Progress>> {
+        let all: Vec<(String, Progress)> = self.daemon.store.worktrees().await?;
+        let is_this = |(root, progress): &(String, Progress)| {
+            !Path::new(root).exists() && reflog.find(&progress.reflog).is_some()
+        };
+        let Some((former, progress)) = all.into_iter().find(is_this) else { return Ok(None) };
+        self.daemon.store.note(vec![Note::worktree_moved(&former, &self.root()), Note::worktree_gone(&former)]).await?;
+        Ok(Some(progress))
     }
 
     /// Makes this context's own reads see what is unmerged here.

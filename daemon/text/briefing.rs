@@ -104,10 +104,10 @@ impl Item {
         self.head.push_str(" (an alternative or a change; it stays live)");
     }
 
-    /// Takes in another record of the same commit.
-    pub fn absorb(&mut self, known: Arc<Known>) {
+    /// Takes in another record of its group.
+    pub fn absorb(&mut self, known: Arc<Known>, in_common: &str) {
         if self.records.len() == 1 {
-            self.head.push_str(" (with more in the same commit)");
+            write!(self.head, " (with more {in_common})").ok();
         }
         self.records.push(known);
     }

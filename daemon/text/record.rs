@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::{BOLD, DIM, Voice, brief, fence, indent, says};
-use crate::memory::{Entity, Id, Known, Priority, RecordType, Revision, Standing, Status};
+use crate::memory::{Entity, Flag, Id, Known, Priority, RecordType, Revision, Standing, Status};
 use crate::service::Receipt;
 
 impl Voice {
@@ -143,7 +143,10 @@ impl Voice {
         };
         let entity = self.paint(BOLD, brief(record.entity.as_str(), 200));
         let mut text = format!("{verb} {} on {entity} [{}].", self.word(record.kind.as_str(), 0), record.id);
-        if !record.supersedes.is_empty() {
+        if !record.supersedes.is_empty()
+            && receipt.known.status != Status::Forgotten
+            && !record.flags.contains(&Flag::Withheld)
+        {
             write!(text, " It supersedes {}.", brief(&ids(&record.supersedes), 200)).ok();
         }
         if let Some(standing) = receipt.standing {

@@ -20,7 +20,8 @@ impl Voice {
         let verdicts = item.concern.verdicts().iter().filter_map(|verdict| match verdict {
             Verdict::Keep => Some("the id to keep"),
             Verdict::Merge => Some("merge (with the new reasoning)"),
-            Verdict::Release if self == Voice::Agent => None,
+            Verdict::Release if self == Voice::Agent => Some("none; ask the user to run `decidectl review`"),
+            Verdict::Dismiss if self == Voice::Agent && item.concern == Concern::Withheld => None,
             Verdict::Confirm if item.concern == Concern::Stale => {
                 Some("confirm (or else supersede or resolve the record)")
             }

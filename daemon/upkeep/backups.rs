@@ -30,9 +30,11 @@ impl Daemon {
         let _turn = self.upkeep.turn.lock().await;
         if let Some(path) = path {
             let path = if path.is_dir() { path.join(stamped(ROTATING)) } else { path };
-            if !path.is_absolute() || path.symlink_metadata().is_ok() {
-                return Err(Fault::refused(format!("{} exists, or is not an absolute path", path.display()))
-                    .hint("name a new file"));
+            if !path.is_absolute() {
+                return Err(Fault::invalid(format!("{} is not an absolute path", path.display())));
+            }
+            if path.symlink_metadata().is_ok() {
+                return Err(Fault::refused(format!("{} exists", path.display())).hint("name a new file"));
             }
             return self.store.copy_to(&path).await.map(|()| (path, 0));
         }

@@ -8,16 +8,12 @@ use serde_json::json;
 
 use super::backups::files_in;
 use crate::fault::{Fault, Result};
-use crate::memory::{Age, Draft, Effect, Entity, Entry, Id, Known, RecordType, Time};
+use crate::memory::{AUDIT, Age, Draft, Effect, Entity, Entry, Id, Known, Priority, RecordType, Time};
 use crate::now;
 use crate::repo::SHELF;
 use crate::service::Context;
 use crate::store::{Pending, ProjectKey, Store, StoreFile};
 use crate::text::count;
-
-/// The member of an audit record's `metadata` that lists what was erased.
-pub(super) const ERASED: &str = "erased";
-pub(super) const AUDIT: &str = "compact";
 
 /// As many of the longest ids as `metadata` holds.
 const IDS_PER_AUDIT: usize = 250;
@@ -39,11 +35,6 @@ pub struct Compacted {
 /// Whether retention may take a record of this type while it stands.
 fn only_tells_history(kind: RecordType) -> bool {
     kind.is_change() || matches!(kind, RecordType::Outcome | RecordType::Discovery)
-}
-
-pub(super) fn audited(known: &Known) -> Vec<Id> {
-    let listed = known.record.metadata.as_ref().filter(|_| known.record.key.as_deref() == Some(AUDIT));
-    listed.and_then(|metadata| serde_json::from_value(metadata.get(ERASED)?.clone()).ok()).unwrap_or_default()
 }
 
 impl Context {
@@ -103,7 +94,7 @@ impl Context {
             let records = excerpt.pick(page);
             let names: Vec<Entity> = records.iter().flat_map(|known| known.record.entities().cloned()).collect();
             let closed = reader.ever_closed(&names).await?;
-            for known in records.into_iter().filter(|known| audited(known).is_empty()) {
+            for known in records.into_iter().filter(|known| known.record.erased().is_empty()) {
                 let record = &known.record;
                 // Retention takes nothing that a standing, another record's status or a branch rests on.
                 let bears_on_standing =
@@ -111,6 +102,8 @@ impl Context {
                 let mut retired_by =
                     known.revisions.iter().map(|(_, revision)| &revision.id).chain(&known.superseded_by);
                 let is_expired = record.created_at < before
+                    && (record.priority != Priority::Critical || !known.status.stands())
+                    && known.revisions.iter().all(|(_, revision)| revision.created_at.plus(grace) <= now())
                     && !(bears_on_standing
                         || record.renamed_from.is_some()
                         || retired_by.any(|id| unlanded.contains_key(id)))
@@ -138,7 +131,7 @@ impl Context {
             let draft = Draft {
                 kind: RecordType::Outcome.to_string(),
                 entity: ".".into(),
-                key: Some(AUDIT.into()),
+                key: Some(AUDIT.0.into()),
                 reasoning: Some(format!("Erased the text of {}.", count(records.len() as u64, "record"))),
                 agent: self.caller.agent.clone(),
                 private: true,
@@ -147,7 +140,7 @@ impl Context {
             let mut record = self.settings.write_gate().record(draft, Id::random(), now())?;
             // After the gate, whose patterns could match an id.
             record.metadata =
-                Some([(ERASED.into(), json!(Vec::from_iter(records.iter().map(|(_, id)| id))))].into_iter().collect());
+                Some([(AUDIT.1.into(), json!(Vec::from_iter(records.iter().map(|(_, id)| id))))].into_iter().collect());
             audit.push(Pending::new(records[0].0, Entry::Record(record)));
         }
         if !records.is_empty() {
@@ -158,7 +151,11 @@ impl Context {
 
     async fn scrub(&self, file: &Path, erased: &[(ProjectKey, Id)]) -> Result<bool> {
         let backup = Store::open_as_it_is(StoreFile::at(file)).await?;
-        let scrubbed = async { Ok(self.erase(&backup, erased).await? && backup.shrink().await.map(|()| true)?) }.await;
+        let scrubbed = async {
+            let had_any = backup.clear_inbox(erased).await? | self.erase(&backup, erased).await?;
+            if had_any { backup.shrink().await.map(|()| true) } else { Ok(false) }
+        };
+        let scrubbed = scrubbed.await;
         backup.close().await;
         scrubbed
     }

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use super::compact::{AUDIT, audited};
 use crate::fault::{Fault, Result};
 use crate::memory::{Entity, Entry, Filter, Id, RecordType};
 use crate::service::{Check, Context, Daemon};
@@ -32,11 +31,11 @@ impl Daemon {
         for project in HashSet::<ProjectKey>::from_iter(blanks.iter().map(|blank| blank.1)) {
             let outcomes =
                 self.store.reader(project, None).latest(&filter.clone().with_forgotten(), usize::MAX).await?;
-            accounted.extend(outcomes.iter().flat_map(|known| audited(known)).map(|id| (project, id)));
+            accounted.extend(outcomes.iter().flat_map(|known| known.record.erased()).map(|id| (project, id)));
         }
         match blanks.iter().find(|(_, project, record)| !accounted.contains(&(*project, record.clone()))) {
             Some((seq, _, id)) => {
-                Err(Fault::failed(format!("entry {seq} ({id}) lost its text, and no `{AUDIT}` erased it"))
+                Err(Fault::failed(format!("entry {seq} ({id}) lost its text, and no `compact` erased it"))
                     .hint("`decidectl restore` puts a backup in its place"))
             }
             None => Ok(format!("{} erased, and accounted for", count(accounted.len() as u64, "record"))),

@@ -22,6 +22,7 @@ use rustix::process::{Pid, Signal};
 use serde_json::Value;
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Row};
+pub use terminal::on_a_terminal;
 
 pub const DECIDECTL: &str = env!("CARGO_BIN_EXE_decidectl");
 pub const DECIDED: &str = env!("CARGO_BIN_EXE_decided");

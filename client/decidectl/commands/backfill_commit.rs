@@ -19,10 +19,14 @@ pub struct Args {
     /// Also link records about what the commit does not touch
     #[arg(long)]
     all: bool,
+    /// Link this record instead, which then counts as merged wherever the commit is; repeat for more
+    #[arg(long = "record", value_name = "ID", conflicts_with_all = ["since", "all"])]
+    records: Vec<String>,
 }
 
-pub async fn run(Args { commit, hash, since, all }: Args, context: &Context) -> Result<()> {
-    let request = message!(v1::LinkCommitRequest { caller: context.caller()?, commit: commit.or(hash), since, all });
+pub async fn run(Args { commit, hash, since, all, records }: Args, context: &Context) -> Result<()> {
+    let request =
+        message!(v1::LinkCommitRequest { caller: context.caller()?, commit: commit.or(hash), since, all, records });
     let done = context.call(request).await?;
     context.print(&done, &format!("{}Records linked to {:.12}: {}.\n", done.text, done.commit, done.linked.len()))
 }

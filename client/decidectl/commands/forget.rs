@@ -4,7 +4,7 @@ use decide::{message, v1};
 use crate::args::{Author, text_or_stdin};
 use crate::context::Context;
 
-/// Take a record out of every answer; --as-of still sees it, and `reactivate` brings it back
+/// Take a record out of searches, briefings and standings; --as-of still sees it, and `reactivate` brings it back
 #[derive(clap::Args)]
 pub struct Args {
     /// An id, or a unique prefix of one

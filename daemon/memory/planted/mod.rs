@@ -26,6 +26,15 @@ const MARKERS: &str = "<|im_start|> <|im_end|> <|im_sep|> <|system|> <|user|> <|
 
 /// Why a person should read `text` before an agent does, in words that follow "it".
 pub fn instructs(text: &str) -> Option<&'static str> {
+    // A terminal's codes end in a letter, which would pass for the start of the next word.
+    let mut parts = text.split("\u{1b}[");
+    let (first, mut parts) = (parts.next().unwrap_or_default(), parts.peekable());
+    if parts.peek().is_some() {
+        let bare = parts.map(|part| part.trim_start_matches(|c| ('0'..='?').contains(&c)).get(1..).unwrap_or_default());
+        if let Some(how) = openly(&[first].into_iter().chain(bare).collect::<String>()) {
+            return Some(how);
+        }
+    }
     openly(text).or_else(|| is_encoded(text.as_bytes(), 2).then_some("hides an instruction in base64"))
 }
 

@@ -116,6 +116,23 @@ pub fn named_in(outcome: &str) -> Option<String> {
     Some(quoted.unwrap_or(paragraph[..end.unwrap_or(paragraph.len())].trim_end_matches([',', '.'])).into())
 }
 
+/// The words of a decision's prose that say what is taken. An option that is named elsewhere may be the one that lost.
+pub fn affirmed(prose: &str) -> String {
+    const VERBS: &str =
+        "use using choose chose chosen pick picked adopt adopted select selected keep stay go going decided";
+    const DOUBTS: &str = "not no never t cannot without against instead rather over drop reject rejected";
+    let has = |list: &str, word: &String| list.split(' ').any(|listed| listed == word);
+    let clauses: Vec<Vec<String>> = prose.split([',', ';']).flat_map(|part| part.split(". ")).map(words).collect();
+    let is_bare_name = clauses.len() == 1 && clauses[0].len() <= 4;
+    let taken = clauses.iter().filter_map(|clause| {
+        let verb = clause.iter().position(|word| has(VERBS, word)).or(is_bare_name.then_some(0))?;
+        let object = clause[verb..].iter().take_while(|word| !has(DOUBTS, word) && !has("because since as", word));
+        (!clause[..verb].iter().any(|word| has(DOUBTS, word)))
+            .then(|| object.map(String::as_str).collect::<Vec<_>>().join(" "))
+    });
+    taken.collect::<Vec<_>>().join(" ")
+}
+
 /// The places of the options that `said` chooses. None when that cannot be told.
 pub fn chosen(options: &[Choice], said: &str) -> Vec<usize> {
     let (number, name) = unnumbered(said);

@@ -55,7 +55,7 @@ impl Adr<'_> {
         if !has_winner || options.is_empty() {
             return Some(self.choice.as_ref().and_then(|choice| options::same(options, choice)).into_iter().collect());
         }
-        let opening = || plain(self.text_of(&OUTCOME).split("\n\n").next().unwrap_or_default());
+        let opening = || options::affirmed(&plain(self.text_of(&OUTCOME).split("\n\n").next().unwrap_or_default()));
         let winners = options::chosen(options, &self.choice.clone().unwrap_or_else(opening));
         (!winners.is_empty()).then_some(winners)
     }
@@ -146,7 +146,7 @@ impl Adr<'_> {
     fn row(&self, own: Value, time: Option<Time>, lifts: Vec<Id>) -> Row {
         let authors = self.outline.stated(&AUTHORS).map_or("adr".into(), |(_, authors)| plain(&authors));
         let mut fields = object(json!({
-            "created_at": time, "agent": clip(&authors, 200), "changeset": format!("adr/{}", name(self.document)),
+            "created_at": time, "agent": clip(authors.trim_matches(['[', ']']), 200), "changeset": format!("adr/{}", name(self.document)),
             "tags": ["adr"], "entity_type": "other", "metadata": self.metadata(),
         }));
         fields.extend(object(own));

@@ -44,6 +44,8 @@ pub struct Status {
 impl Status {
     pub fn of(outline: &Outline) -> Status {
         let (line, stated) = outline.stated(&["status"]).unzip();
+        // What is struck through is an earlier status.
+        let stated = stated.map(|text| text.split("~~").step_by(2).collect::<String>());
         let labels = outline.labels.iter().map(|(_, label, text)| format!("{label} {text}\n"));
         // Elsewhere, such words may be about anything.
         let links = outline.section(&["links", "more information"]).into_iter().flat_map(|links| links.whole.lines());
@@ -53,6 +55,10 @@ impl Status {
 
         let (mut successors, mut predecessors) = (Vec::new(), Vec::new());
         for phrase in PHRASE.iter().flat_map(|pattern| pattern.captures_iter(&text)) {
+            let before = words(&text[..phrase.get_match().start()]);
+            if before.last().is_some_and(|word| word.starts_with("part")) {
+                continue;
+            }
             let list = if phrase.get(1).is_some() { &mut successors } else { &mut predecessors };
             for found in TARGET.iter().flat_map(|pattern| pattern.captures_iter(&phrase[2])) {
                 let stem = found.get(1).map(|stem| Target::Stem(stem.as_str().replace("%20", " ")));
@@ -62,9 +68,9 @@ impl Status {
         }
         // A history of statuses ends with the present one.
         let stage = |line: &str| match words(&plain(line)).iter().find(|word| word.parse::<u32>().is_err())?.as_str() {
-            "proposed" | "draft" | "wip" | "pending" => Some(Stage::Proposed),
+            "proposed" | "draft" | "wip" | "pending" | "under" | "in" | "open" => Some(Stage::Proposed),
             "accepted" | "approved" | "adopted" => Some(Stage::Accepted),
-            "rejected" | "declined" => Some(Stage::Rejected),
+            "rejected" | "declined" | "not" => Some(Stage::Rejected),
             "deprecated" | "obsolete" | "withdrawn" => Some(Stage::Deprecated),
             "superseded" | "superceded" | "replaced" => Some(Stage::Superseded),
             _ => None,

@@ -86,6 +86,9 @@ pub fn created(head: &str) -> Result<(String, bool), String> {
 
 /// What a statement changes, apart from the table itself that it may create.
 pub fn changes(sql: &str) -> Result<Vec<Change>, String> {
+    // A virtual table's arguments are its module's own language.
+    let is_virtual = sql.split_whitespace().nth(1).is_some_and(|word| word.eq_ignore_ascii_case("virtual"));
+    let sql = sql.split_once('(').filter(|_| is_virtual).map_or(sql, |(head, _)| head);
     Ok(match &parse(sql)? {
         Statement::CreateTable(created) => {
             let table = table(&created.name);

@@ -41,6 +41,14 @@ fn name(document: &Document) -> &str {
     folder.unwrap_or(stem)
 }
 
+/// `add_drill_down.sql` has no way up beside it, and drops nothing.
+fn is_way_down(document: &Document, text: &str, all: &[Document]) -> bool {
+    let up = document.stem().strip_suffix("down").filter(|up| up.ends_with(['_', '-']));
+    let has_way_up =
+        |up: &str| all.iter().any(|other| other.stem() == format!("{up}up") || other.stem() == &up[..up.len() - 1]);
+    is_down_file(&document.name) && up.is_none_or(|up| has_way_up(up) || text.to_ascii_lowercase().contains("drop "))
+}
+
 /// A migration without a date of its own or from git happens `now`.
 pub fn read(source: Source, documents: &[Document], now: Time, sink: &mut Sink) {
     let mut migrations = Vec::new();
@@ -49,7 +57,7 @@ pub fn read(source: Source, documents: &[Document], now: Time, sink: &mut Sink) 
         match document.text() {
             Err((line, fault)) => steps.remarks.push((line, Row::Fault(fault))),
             Ok(text) if source == Source::Alembic => revision = alembic::read(&text, &mut steps),
-            Ok(_) if is_down_file(&document.name) => {
+            Ok(text) if is_way_down(document, &text, documents) => {
                 steps.remarks.push((0, Row::Notice("skipped, as it is a down migration".into())))
             }
             Ok(text) => sql::read(&up_half(&text), &mut steps),
