@@ -231,8 +231,16 @@ fn a_newer_client_hands_over_once_and_an_older_one_never() {
     let old = install(&project, "old", "0.0.1", Duration::ZERO);
     let new = install(&project, "new", "9.0.0", Duration::from_secs(3600));
     let rebuilt = install(&project, "rebuilt", "9.0.0", Duration::ZERO);
+    let writes = std::cell::Cell::new(0);
     let daemon_after = |client: &Path| {
-        run(project.command(client).args(["log", "x", "add"])).ok();
+        run(project.command(client).args([
+            "log",
+            "x",
+            "add",
+            "-r",
+            &format!("Write {}", writes.replace(writes.get() + 1)),
+        ]))
+        .ok();
         let status = run(project.command(client).args(["daemon", "status", "--json"])).json();
         (status["version"].as_str().unwrap().trim_start_matches("00").to_owned(), starts(&project))
     };

@@ -108,7 +108,7 @@ fn a_checkpoint_keeps_the_content_and_what_stood() {
 
     project.ctl(&["checkpoint", "notes.md", "--write"]).ok();
     let written = fs::read_to_string(&notes).unwrap();
-    assert_has(&written, &["next.\r\n\r\n<!-- decide:checkpoint:start -->\r\n", "One \\<b\\>file", &kept]);
+    assert_has(&written, &["next.\r\n\r\n<!-- decide:checkpoint:start -->\r\n", "One &lt;b&gt;file", &kept]);
     fs::write(&notes, format!("{written}Below.\r\n")).unwrap();
     assert_eq!(
         column(&project.folder("app/sub").json(&["checkpoint", "../notes.md", "--write"])["records"], "/id").len(),

@@ -232,8 +232,11 @@ fn bumped(change: &Change, texts: &HashMap<String, String>) -> Vec<code::Thing> 
     let text = |blob: &Option<String>| blob.as_ref().and_then(|blob| texts.get(blob));
     let Some((before, after)) = text(&change.before).zip(text(&change.after)) else { return Vec::new() };
     let bare = |line: &'_ str| line.trim().trim_end_matches(',').to_lowercase();
-    let kept: BTreeSet<String> = after.lines().map(bare).collect();
-    let altered: Vec<String> = before.lines().map(bare).filter(|line| !kept.contains(line)).take(MAX_RECORDS).collect();
+    // JSON may have all of its members on one line.
+    let ends: &[char] = if change.path.ends_with(".json") { &['\n', ',', '{', '}'] } else { &['\n'] };
+    let kept: BTreeSet<String> = after.split(ends).map(bare).collect();
+    let altered: Vec<String> =
+        before.split(ends).map(bare).filter(|line| !kept.contains(line)).take(MAX_RECORDS).collect();
     let is_altered = |name: &String| {
         let mut words =
             altered.iter().flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"@/._-".contains(c)));

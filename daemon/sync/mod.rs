@@ -128,12 +128,13 @@ impl Context {
             self.daemon.worktrees.alarm.set(&self.daemon.watcher, &self.checkout);
             let arrivals = self.arrivals(state, &mut view, &mut marks).await?;
             let has_moved = seen.is_none_or(|seen| seen.git != marks.git);
-            if has_moved {
-                view.position = block_in_place(|| Position::of(&self.checkout));
+            let mut reflog = None;
+            if has_moved && self.checkout.git.is_some() {
+                reflog = Some(block_in_place(|| self.locate_head(&mut view, &mut marks)));
                 state.committed = None;
             }
             self.set_view(Arc::new(View { position: view.position.clone(), ..View::default() }));
-            outcome = self.advance(state, &mut view, (arrivals, has_moved), &marks).await;
+            outcome = self.advance(state, &mut view, (arrivals, reflog), &marks).await;
         }
         let version = branches.version();
         view.unmerged = Arc::new(self.lacking(state).await?);
@@ -142,16 +143,29 @@ impl Context {
         outcome
     }
 
+    /// Where HEAD is, and the reflog that leads there. If git moves on between the two, both are read again.
+    fn locate_head(&self, view: &mut View, marks: &mut Marks) -> Reflog {
+        let mut tries = 0;
+        loop {
+            view.position = Position::of(&self.checkout);
+            let (reflog, after) = (Reflog::of(&self.checkout.root), Marks::of(&self.checkout, view).git);
+            tries += 1;
+            if after == marks.git || tries == 10 {
+                return reflog;
+            }
+            marks.git = after;
+        }
+    }
+
     /// Stores what follows from new files, and from HEAD or a branch having moved.
     async fn advance(
         &self,
         state: &mut State,
         view: &mut View,
-        (arrivals, has_moved): (Vec<String>, bool),
+        (arrivals, reflog): (Vec<String>, Option<Reflog>),
         marks: &Marks,
     ) -> Result<()> {
-        let (root, position) = (&self.checkout.root, &view.position.clone());
-        let reflog = (self.checkout.git.is_some() && has_moved).then(|| block_in_place(|| Reflog::of(root)));
+        let position = &view.position.clone();
         let stored: Option<Progress> = self.plain().worktree(&self.root()).await?;
         let before = match (&stored, &reflog) {
             (None, Some(reflog)) => self.inherit(reflog).await?,
@@ -159,8 +173,10 @@ impl Context {
         };
         let mut progress = Progress { marks: marks.clone(), ..before.clone().unwrap_or_default() };
         let mut missing = self.take_in(state, view, arrivals, progress.head.as_deref()).await?;
-        if let Some(reflog) = reflog {
-            let (reflog, moves) = (reflog.end(), reflog.moves_since(&progress.reflog));
+        // Git may have failed to answer, as it does while the folder is being moved. Its place is then kept.
+        if let Some(reflog) = reflog.filter(|_| position.head.is_some() || progress.head.is_none()) {
+            let (end, moves) = (reflog.end(), reflog.moves_since(&progress.reflog));
+            let reflog = if end.is_empty() { progress.reflog.clone() } else { end };
             let mut made = Default::default();
             match &before {
                 Some(before) => made = self.follow_moves(moves, before, reflog.is_empty()).await?,
