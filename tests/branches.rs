@@ -14,6 +14,7 @@ fn started(options: &[&str]) -> Project {
 fn on_a_branch(project: &Project) -> String {
     project.git(&["checkout", "-q", "-b", "work"]);
     let id = project.log("cache", "decision", "In memory");
+    assert!(project.flags(&id).is_empty());
     project.write("a.txt", "ONE\ntwo\nthree\nfour\nfive\n");
     project.commit("Work");
     project.write("b.txt", "b\n");

@@ -124,6 +124,7 @@ impl Context {
         let mut view = View { position: last.position.clone(), problems: last.problems.clone(), ..View::default() };
         let mut marks = Marks::of(&self.checkout, &last);
         let mut outcome = Ok(());
+        self.set_view(last.clone());
         if !seen.is_some_and(|seen| seen.still_hold(&marks)) {
             self.daemon.worktrees.alarm.set(&self.daemon.watcher, &self.checkout);
             let arrivals = self.arrivals(state, &mut view, &mut marks).await?;
