@@ -70,6 +70,15 @@ fn a_fresh_clone_answers_with_no_setup_and_the_same_records() {
 }
 
 #[test]
+fn share_on_publishes_a_large_memory_whole() {
+    let project = Project::new();
+    let record = |number| json!({ "type": "decision", "entity": format!("part{number}"), "reasoning": "It is needed" });
+    project.import(&(0..1500).map(record).collect::<Vec<_>>());
+    assert_eq!(project.json(&["share", "on", "--yes"])["published"], 1500);
+    assert_eq!((files(&project).len(), problems(&project)), (1500, vec![]));
+}
+
+#[test]
 fn share_on_lists_what_it_will_publish_and_keeps_the_rest_local() {
     let project = Project::new();
     project.write("a.py", "a = 1\n");

@@ -5,9 +5,11 @@ use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use super::read_small;
 use crate::fault::{Fault, Result};
+use crate::locked;
 
 pub const SHELF: &str = ".decide/records";
 
@@ -89,6 +91,9 @@ impl Shelf<'_> {
 
 /// The file appears whole. The draft's name is fixed, so that the write after a crash clears it away.
 fn create(folder: &Path, name: &str, text: &str) -> io::Result<()> {
+    // A command and the background work may both owe the same file, and would share its draft.
+    static DRAFTING: Mutex<()> = Mutex::new(());
+    let _alone = locked(&DRAFTING);
     let (path, draft) = (folder.join(name), folder.join(format!(".{name}.tmp")));
     if path.symlink_metadata().is_ok() {
         return Ok(());
