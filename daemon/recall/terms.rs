@@ -1,7 +1,8 @@
 //! Turns text into search terms, the same way for records and for queries.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::cell::Cell;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
@@ -17,6 +18,9 @@ const STOP_WORDS: &str = "a about also an and any are as at be been but by can c
     have how i if in into is it its just let ll m me my of on or our re s should so some t than that the their them then \
     there these they this those to us ve was we were what when where which who why will with would you your \
     add fix make please";
+
+/// How many stems a thread remembers. A few thousand words make up most of any text.
+const MAX_STEMS: usize = 8192;
 
 /// The fewest letters that are looked for inside a name.
 pub const MIN_TAIL: usize = 3;
@@ -79,11 +83,22 @@ pub fn says_something(text: &str) -> bool {
 
 /// Calls `emit` with each term of `text`, and counts them. A term is letters, digits, `+` and `#`.
 pub fn each(text: &str, mut emit: impl FnMut(&str)) -> usize {
-    let mut count = 0;
+    thread_local!(static STEMS: Cell<HashMap<Box<str>, Box<str>>> = Cell::default());
+    let (mut stems, mut count) = (STEMS.take(), 0);
     words(text, |word, _| {
         count += 1;
-        emit(&stem(word));
+        if word.len() <= 3 || word.len() > MAX_TERM_BYTES {
+            emit(&stem(word));
+        } else if let Some(known) = stems.get(word) {
+            emit(known);
+        } else {
+            if stems.len() >= MAX_STEMS {
+                stems.clear();
+            }
+            emit(stems.entry(word.into()).or_insert(stem(word).into()));
+        }
     });
+    STEMS.set(stems);
     count
 }
 

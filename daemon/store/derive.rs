@@ -22,6 +22,8 @@ pub struct Fresh {
     pub project: ProjectKey,
     pub entry: Entry,
     pub prepared: Option<Prepared>,
+    /// False if no entry that the tables already have revises it.
+    pub may_be_revised: bool,
 }
 
 /// What takes long to derive from a record.
@@ -65,6 +67,7 @@ pub async fn rebuild(connection: &mut SqliteConnection) -> Result<()> {
             project,
             entry: logged.entry,
             prepared: None,
+            may_be_revised: true,
         });
         extend(connection, fresh.collect()).await?;
     }
@@ -147,7 +150,7 @@ pub async fn extend(connection: &mut SqliteConnection, fresh: Vec<Fresh>) -> Res
     let mut rows = Rows::default();
     let mut touched: HashMap<ProjectKey, BTreeSet<Id>> = HashMap::new();
     let Some(last) = fresh.last().map(|fresh| fresh.seq) else { return Ok(()) };
-    for Fresh { seq, project, mut entry, prepared } in fresh {
+    for Fresh { seq, project, mut entry, prepared, may_be_revised } in fresh {
         // Nothing derived may give withheld text away.
         entry.screen(false);
         let touched = touched.entry(project).or_default();
@@ -158,13 +161,12 @@ pub async fn extend(connection: &mut SqliteConnection, fresh: Vec<Fresh>) -> Res
         if let Entry::Record(record) = entry {
             let known = Known::new(seq, project == ProjectKey::GLOBAL, record);
             rows.add_record(project, &known, prepared.unwrap_or_else(|| Prepared::of(project, &known.record)));
-            // Its revisions may have arrived before it.
-            touched.insert(known.record.id);
+            touched.extend(may_be_revised.then_some(known.record.id));
         }
     }
     rows.insert(connection).await?;
 
-    for (project, ids) in touched {
+    for (project, ids) in touched.into_iter().filter(|(_, ids)| !ids.is_empty()) {
         // Forgetting a record, or its return, changes the status of those that it supersedes.
         let revised = refresh(connection, project, &ids, last).await?;
         let superseded: BTreeSet<Id> =

@@ -204,19 +204,24 @@ impl Task {
 
     async fn append(&mut self, entries: Vec<Pending>, head: &mut Head) -> Result<Vec<Written>> {
         let names: Vec<_> = entries.iter().map(|pending| (pending.project.0, pending.entry.id())).collect();
-        let existing = sql!(
-            "SELECT e.project, e.id, e.seq FROM json_each(?) j
-             CROSS JOIN entries e ON e.project = j.value ->> 0 AND e.id = j.value ->> 1",
+        // The ids that are stored already, and without a `seq` those whose revisions arrived first.
+        let named = sql!(
+            "SELECT j.value ->> 0, j.value ->> 1, e.seq FROM json_each(?) j
+             LEFT JOIN entries e ON e.project = j.value ->> 0 AND e.id = j.value ->> 1
+             WHERE e.seq IS NOT NULL OR EXISTS (
+                 SELECT 1 FROM links l WHERE l.project = j.value ->> 0 AND l.target = j.value ->> 1 AND l.revises = 1)",
             json(&names)
         );
-        let existing: Vec<(i64, String, u64)> = existing.fetch(&mut self.connection).await?;
-        let mut seqs: HashMap<_, _> = existing.into_iter().map(|(project, id, seq)| ((project, id), seq)).collect();
+        let named: Vec<(i64, String, Option<u64>)> = named.fetch(&mut self.connection).await?;
+        let mut seqs: HashMap<_, _> = named.into_iter().map(|(project, id, seq)| ((project, id), seq)).collect();
 
         let mut salts = vec![0; 16 * entries.len()];
         getrandom::fill(&mut salts).map_err(|error| Fault::failed(format!("no random numbers: {error}")))?;
         let (mut written, mut rows, mut fresh) = (Vec::new(), Vec::new(), Vec::new());
         for (Pending { project, mut entry, keeps_time, prepared }, salt) in entries.into_iter().zip(salts.chunks(16)) {
-            let seq = *seqs.entry((project.0, entry.id().to_string())).or_insert(head.seq + 1);
+            let name = (project.0, entry.id().to_string());
+            let may_be_revised = seqs.contains_key(&name);
+            let seq = *seqs.entry(name).or_default().get_or_insert(head.seq + 1);
             if seq <= head.seq {
                 written.push(Written::Existing { seq });
                 continue;
@@ -227,7 +232,7 @@ impl Task {
             }
             rows.push(seal(head, project, &entry, salt)?);
             written.push(Written::New { seq, created_at: entry.created_at() });
-            fresh.push(Fresh { seq, project, entry, prepared });
+            fresh.push(Fresh { seq, project, entry, prepared, may_be_revised });
         }
         insert(&mut self.connection, "INSERT INTO entries", rows).await?;
         derive::extend(&mut self.connection, fresh).await?;
@@ -237,7 +242,7 @@ impl Task {
 
 /// The row for the entry that follows `head`, which it becomes.
 fn seal(head: &mut Head, project: ProjectKey, entry: &Entry, salt: &[u8]) -> Result<[Value; 11]> {
-    let body = serde_json::Value::Object(entry.fields()?).to_string();
+    let body = serde_json::to_string(&entry.fields()?).map_err(Fault::failed)?;
     let digest = chain::digest(salt, &body);
     let (kind, target) = match entry {
         Entry::Record(record) => (record.kind.as_str(), None),

@@ -9,6 +9,11 @@ pub fn normal(text: &str) -> String {
     let mut normal = String::with_capacity(text.len());
     let (mut at, mut in_code, mut is_apart) = (0, false, false);
     while let Some(&c) = chars.get(at) {
+        if !is_apart && c.is_ascii_alphanumeric() {
+            normal.push(c);
+            at += 1;
+            continue;
+        }
         let marks = chars[at..].iter().take_while(|c| is_mark(**c)).count();
         let run = &chars[at..at + marks.max(1)];
         let (before, after) = (at.checked_sub(1).map(|at| chars[at]), chars.get(at + run.len()).copied());
