@@ -18,6 +18,7 @@ const FILES: &[&str] = &[
     "decide/v1/review.proto",
     "decide/v1/upkeep.proto",
     "decide/v1/code_review.proto",
+    "decide/v1/consult.proto",
 ];
 
 /// The messages that `--json` prints.
@@ -67,6 +68,12 @@ const PRINTED: &[&str] = &[
     "CoverageResponse",
     "LedgerLine",
     "LedgerResponse",
+    "Consultation",
+    "ConsultationMessage",
+    "ConsultationResponse",
+    "OutsideModel",
+    "Prompt",
+    "PromptTurn",
 ];
 
 /// Where the documented JSON differs from a message's own shape.
@@ -106,6 +113,8 @@ const JSON_FIELDS: &[(&str, &str)] = &[
     ("ReviewItem.text", "skip"),
     ("SettleResponse.text", "skip"),
     ("TopicsResponse.text", "skip"),
+    ("ConsultationResponse.consultation", "flatten"),
+    ("ConsultationResponse.text", "skip"),
 ];
 const IF_ANY: &str = r#"skip_serializing_if = "Vec::is_empty""#;
 const IF_PRESENT: &str = r#"skip_serializing_if = "Option::is_none""#;

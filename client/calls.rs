@@ -80,6 +80,12 @@ methods! {
     Unary "CodeReview/Ledger" LedgerRequest -> LedgerResponse;
     Unary "CodeReview/CheckChange" CheckChangeRequest -> CheckChangeResponse;
     Unary "CodeReview/Coverage" CoverageRequest -> CoverageResponse;
+    Unary "Consult/ListModels" ListModelsRequest -> ListModelsResponse;
+    Unary "Consult/Ask" AskRequest -> AskResponse, with id;
+    Unary "Consult/Answer" AnswerRequest -> AnswerResponse, with id;
+    Unary "Consult/ShowConsultation" ShowConsultationRequest -> ConsultationResponse;
+    Unary "Consult/ListConsultations" ListConsultationsRequest -> ListConsultationsResponse;
+    Unary "Consult/CompleteConsultation" CompleteConsultationRequest -> ConsultationResponse;
     Unary "Admin/Daemon" DaemonRequest -> DaemonResponse;
     Unary "Admin/Status" StatusRequest -> StatusResponse;
     Unary "Admin/Init" InitRequest -> InitResponse;

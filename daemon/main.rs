@@ -3,6 +3,7 @@
 mod anchor;
 mod capture;
 mod code;
+mod consult;
 mod delivery;
 mod exchange;
 mod fault;

@@ -1,6 +1,7 @@
 //! `decide-mcp`: Decide's tools for an agent, over MCP on stdio. It forwards each call to the daemon.
 
 mod arguments;
+mod consult;
 mod profiles;
 mod project;
 mod schema;
@@ -8,15 +9,17 @@ mod server;
 mod stdio;
 mod tools;
 
-use std::path::PathBuf;
+use std::path::{self, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::Parser;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
 use decide::{Client, Home};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
+use crate::consult::Consult;
 use crate::profiles::Profile;
 use crate::project::Project;
 use crate::server::Server;
@@ -32,10 +35,20 @@ struct Args {
     /// Offer another tool's names, arguments and result shapes instead of Decide's own
     #[arg(long, value_name = "TOOL")]
     profile: Option<Profile>,
+    /// Let the agent ask outside models, which sends them its question, records and the project's files
+    #[arg(long)]
+    consult: bool,
+    /// A file of NAME=VALUE lines, for the models' keys that the environment lacks
+    #[arg(long, value_name = "FILE", requires = "consult")]
+    env_file: Option<PathBuf>,
 }
 
 fn main() -> ExitCode {
-    match serve(Args::parse()) {
+    let args = Args::parse();
+    if args.consult && args.profile.is_some_and(|profile| profile != Profile::Engram) {
+        Args::command().error(ErrorKind::ArgumentConflict, "that profile has no tools for --consult").exit();
+    }
+    match serve(args) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
@@ -45,7 +58,8 @@ fn main() -> ExitCode {
 }
 
 fn serve(args: Args) -> anyhow::Result<()> {
-    let server = Arc::new(Server::new(Client::new(Home::locate()?), Project::new(args.project), args.profile));
+    let consult = args.consult.then_some(Consult { env_file: args.env_file.map(path::absolute).transpose()? });
+    let server = Arc::new(Server::new(Client::new(Home::locate()?), Project::new(args.project), args.profile, consult));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let stdio = Stdio::start();
     let served = runtime.block_on(async {

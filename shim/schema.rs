@@ -174,6 +174,12 @@ pub fn listing(
     rmcp::model::Tool::new(name, description, schema).with_annotations(annotations)
 }
 
+/// Marks a tool that sends something off this machine, so that a client asks its user first.
+pub fn open_world(mut tool: rmcp::model::Tool) -> rmcp::model::Tool {
+    tool.annotations = tool.annotations.map(|annotations| annotations.open_world(true));
+    tool
+}
+
 pub fn property(kind: &str, description: &str) -> Value {
     if description.is_empty() { json!({ "type": kind }) } else { json!({ "type": kind, "description": description }) }
 }

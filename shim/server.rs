@@ -15,6 +15,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::Mutex;
 
 use crate::arguments::Arguments;
+use crate::consult::{self, Consult};
 use crate::profiles::{self, Call, Kept, Profile};
 use crate::project::Project;
 use crate::schema::{self, Tool};
@@ -24,6 +25,7 @@ pub struct Server {
     client: Arc<Client>,
     project: Project,
     profile: Option<Profile>,
+    consult: Option<Consult>,
     /// Calls take effect in the order that they were sent, so that a read sees the write before it.
     /// It holds the session that the agent started, if any.
     turn: Mutex<Option<v1::Caller>>,
@@ -32,8 +34,8 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn new(client: Client, project: Project, profile: Option<Profile>) -> Server {
-        Server { client: Arc::new(client), project, profile, turn: Mutex::default(), kept: Arc::default() }
+    pub fn new(client: Client, project: Project, profile: Option<Profile>, consult: Option<Consult>) -> Server {
+        Server { client: Arc::new(client), project, profile, consult, turn: Mutex::default(), kept: Arc::default() }
     }
 
     /// Ends the sessions that the agent started, since nothing else would say that it has gone.
@@ -52,13 +54,36 @@ impl Server {
         context: &RequestContext<RoleServer>,
     ) -> anyhow::Result<CallToolResult> {
         let mut own = self.turn.lock().await;
+        let caller = self.caller(&mut arguments, &own, context).await?;
+        let text = tools::call(tool, &self.client, caller, &mut arguments, &mut own).await?;
+        // Text alone: given structured content too, clients differ in which half they show.
+        Ok(CallToolResult::success(vec![ContentBlock::text(text + &arguments.unused())]))
+    }
+
+    async fn ask(
+        &self,
+        consult: &Consult,
+        mut arguments: Arguments,
+        context: &RequestContext<RoleServer>,
+    ) -> anyhow::Result<CallToolResult> {
+        // The turn ends here, so that other calls need not wait for the models.
+        let caller = self.caller(&mut arguments, &*self.turn.lock().await, context).await?;
+        let text = consult.call(&self.client, caller, &self.project.folder(context).await, &mut arguments).await?;
+        Ok(CallToolResult::success(vec![ContentBlock::text(text + &arguments.unused())]))
+    }
+
+    /// In the project that the arguments name, and in the agent's `own` session.
+    async fn caller(
+        &self,
+        arguments: &mut Arguments,
+        own: &Option<v1::Caller>,
+        context: &RequestContext<RoleServer>,
+    ) -> anyhow::Result<v1::Caller> {
         let named = arguments.text("project")?.unwrap_or_default();
         let folder = if named.starts_with('/') { named.into() } else { self.project.folder(context).await.join(named) };
         let mut caller = caller(folder, context)?;
         caller.session = own.as_ref().and_then(|own| own.session.clone()).or(caller.session);
-        let text = tools::call(tool, &self.client, caller, &mut arguments, &mut own).await?;
-        // Text alone: given structured content too, clients differ in which half they show.
-        Ok(CallToolResult::success(vec![ContentBlock::text(text + &arguments.unused())]))
+        Ok(caller)
     }
 
     async fn translate(
@@ -73,7 +98,8 @@ impl Server {
             Some(chosen) => chosen.clone(),
             None => self.project.folder(context).await,
         };
-        profile.run(tool, Call { client: self.client.clone(), caller: caller(folder, context)?, args, kept }).await
+        let (client, consult) = (self.client.clone(), self.consult.clone());
+        profile.run(tool, Call { client, caller: caller(folder, context)?, args, consult, kept }).await
     }
 }
 
@@ -117,8 +143,12 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(match self.profile {
-            None => Tool::ALL.iter().map(|tool| tool.describe()).collect(),
-            Some(profile) => profile.tools().iter().map(profiles::Tool::describe).collect(),
+            None => Tool::ALL
+                .iter()
+                .map(|tool| tool.describe())
+                .chain(self.consult.iter().map(|_| consult::describe()))
+                .collect(),
+            Some(profile) => profile.tools(self.consult.is_some()).into_iter().map(profiles::Tool::describe).collect(),
         }))
     }
 
@@ -128,10 +158,11 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let arguments = Arguments::new(call.arguments);
-        let result = match self.profile {
-            None => self.run(*find(Tool::ALL, &call.name, |tool| tool.name())?, arguments, &context).await,
-            Some(profile) => {
-                let tool = find(profile.tools(), &call.name, |tool| tool.name)?;
+        let result = match (self.profile, &self.consult) {
+            (None, Some(consult)) if call.name == consult::NAME => self.ask(consult, arguments, &context).await,
+            (None, _) => self.run(*find(Tool::ALL, &call.name, |tool| tool.name())?, arguments, &context).await,
+            (Some(profile), consult) => {
+                let tool = *find(&profile.tools(consult.is_some()), &call.name, |tool| tool.name)?;
                 self.translate(profile, tool, arguments, &context).await
             }
         };

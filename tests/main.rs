@@ -7,6 +7,7 @@ mod bad_input;
 mod branches;
 mod briefing;
 mod commits;
+mod consult;
 mod download;
 mod durability;
 mod exchange;

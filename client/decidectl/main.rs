@@ -3,6 +3,7 @@
 mod agents;
 mod args;
 mod commands;
+mod consult;
 mod context;
 mod hook_fault;
 mod models;

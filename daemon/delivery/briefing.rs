@@ -221,7 +221,7 @@ impl Context {
 
     /// Those of the verdicts and removals that still say no to something, and the `seq` of each that
     /// says it to an alternative or a change, and not to its entity.
-    async fn still_against(&self, mut closers: Vec<Arc<Known>>) -> Result<(Vec<Arc<Known>>, HashSet<u64>)> {
+    pub async fn still_against(&self, mut closers: Vec<Arc<Known>>) -> Result<(Vec<Arc<Known>>, HashSet<u64>)> {
         let (mut holding, mut alternatives) = (HashSet::new(), HashSet::new());
         for thread in self.threads_of(&closers.iter().collect::<Vec<_>>()).await?.iter().flatten() {
             for (_, verdict) in standing_attempts(thread) {

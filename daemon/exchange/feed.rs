@@ -10,6 +10,7 @@ use super::claims::Claim;
 use super::jsonl::{Line, Parser};
 use super::read::row::{Found, Row, is_named};
 use super::read::{Source, dates};
+use crate::consult::Transcript;
 use crate::fault::{Fault, Result};
 use crate::memory::session::Session;
 use crate::memory::{Draft, Entry, Flag, Id, Record, Status, Time};
@@ -34,6 +35,7 @@ pub struct Batch {
 pub enum Gated {
     Entry(Item),
     Session(Box<Session>),
+    Consultation(Box<Transcript>),
     Fault(Fault),
     Notice(String),
 }
@@ -86,6 +88,7 @@ impl<'a> Feed<'a> {
             _ if !self.is_wanted() => return,
             Row::Entry(found) => self.item(found).map_or_else(Gated::Fault, Gated::Entry),
             Row::Session(session) => self.session(session).map_or_else(Gated::Fault, Gated::Session),
+            Row::Consultation(transcript) => Gated::Consultation(transcript),
             Row::Fault(fault) => Gated::Fault(fault),
             Row::Notice(notice) => Gated::Notice(notice),
         };

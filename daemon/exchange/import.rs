@@ -43,6 +43,7 @@ pub struct Progress {
     pub skipped: u64,
     pub failed: u64,
     pub sessions: u64,
+    pub consultations: u64,
     pub bytes: u64,
     pub formats: BTreeSet<Source>,
     /// Since the last report.
@@ -124,6 +125,12 @@ impl Importer<'_> {
                 Gated::Entry(item) => item,
                 Gated::Session(session) => {
                     self.keep(*session).await?;
+                    continue;
+                }
+                Gated::Consultation(transcript) => {
+                    let is_new = self.project != ProjectKey::GLOBAL
+                        && self.context.import_consultation(*transcript, self.dry_run).await?;
+                    self.progress.consultations += u64::from(is_new);
                     continue;
                 }
                 Gated::Fault(fault) => {

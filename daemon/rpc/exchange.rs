@@ -26,12 +26,23 @@ impl Api {
         let upload = Upload { parts, ahead: Some(first), current: Default::default(), runtime: Handle::current() };
         Ok(self.stream(|replies: mpsc::Sender<pb::ImportResponse>| async move {
             let report = |progress: Progress| {
-                let Progress { imported, skipped, failed, sessions, bytes, formats, problems, preview } = progress;
+                let Progress { imported, skipped, failed, sessions, consultations, bytes, formats, problems, preview } =
+                    progress;
                 let problem = |Problem { file, line, message, failed }| pb::Problem { file, line, message, failed };
                 let problems = problems.into_iter().map(problem).collect();
                 let formats = formats.iter().map(ToString::to_string).collect();
                 let text = voice.map(|_| preview).unwrap_or_default();
-                let reply = pb::ImportResponse { imported, skipped, failed, sessions, bytes, formats, problems, text };
+                let reply = pb::ImportResponse {
+                    imported,
+                    skipped,
+                    failed,
+                    sessions,
+                    consultations,
+                    bytes,
+                    formats,
+                    problems,
+                    text,
+                };
                 let replies = replies.clone();
                 async move { drop(replies.send(reply).await) }
             };

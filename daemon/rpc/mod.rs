@@ -1,6 +1,7 @@
 //! The gRPC edge: the only place that converts protobuf to and from the rules' types.
 
 mod admin;
+mod consult;
 mod convert;
 mod delivery;
 mod exchange;
@@ -33,6 +34,7 @@ use tower_http::trace::TraceLayer;
 
 use self::pb::admin_server::AdminServer;
 use self::pb::code_review_server::CodeReviewServer;
+use self::pb::consult_server::ConsultServer;
 use self::pb::delivery_server::DeliveryServer;
 use self::pb::index_server::IndexServer;
 use self::pb::memory_server::MemoryServer;
@@ -86,6 +88,7 @@ pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
     reporter.set_serving::<ReviewServer<Api>>().await;
     reporter.set_serving::<UpkeepServer<Api>>().await;
     reporter.set_serving::<CodeReviewServer<Api>>().await;
+    reporter.set_serving::<ConsultServer<Api>>().await;
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(DESCRIPTORS)
@@ -113,6 +116,7 @@ pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
         .add_service(ReviewServer::new(api.clone()).max_decoding_message_size(MAX_REQUEST_BYTES))
         .add_service(UpkeepServer::new(api.clone()))
         .add_service(CodeReviewServer::new(api.clone()))
+        .add_service(ConsultServer::new(api.clone()).max_decoding_message_size(MAX_REQUEST_BYTES))
         .add_service(AdminServer::new(api))
         .add_service(health)
         .add_service(reflection().build_v1().map_err(Fault::failed)?)

@@ -50,8 +50,13 @@ impl Context {
             return Err(Fault::invalid("a summary must cite its sources")
                 .hint("give their ids in related; `topics` lists them"));
         }
-        record.related = self.whole_ids("related", &record.related, None).await?;
-        record.supersedes = self.whole_ids("supersedes", &record.supersedes, Some(global)).await?;
+        for prefix in std::mem::take(&mut record.related) {
+            let id = self.related_id(prefix.as_str()).await.map_err(|fault| fault.at("related"))?;
+            if !record.related.contains(&id) {
+                record.related.push(id);
+            }
+        }
+        record.supersedes = self.superseded_ids(&record.supersedes, global).await?;
         if record.kind == RecordType::Supersede && record.supersedes.is_empty() {
             if let Some(receipt) = self.repeat_of(&record.id).await? {
                 return Ok(receipt);
@@ -148,19 +153,16 @@ impl Context {
         reader.threads(entities, &reader.lineage(entities).await?, ATTEMPT_WINDOW).await
     }
 
-    /// Completes prefixes. With `global`, the records must also be in that log.
-    async fn whole_ids(&self, field: &str, prefixes: &[Id], global: Option<bool>) -> Result<Vec<Id>> {
+    /// Completes prefixes. The records must be in the log that `global` names.
+    async fn superseded_ids(&self, prefixes: &[Id], global: bool) -> Result<Vec<Id>> {
         let mut found: Vec<Arc<Known>> = Vec::new();
         for prefix in prefixes {
-            let known = self.reader(None).find(prefix.as_str()).await.map_err(|fault| fault.at(field))?;
+            let known = self.reader(None).find(prefix.as_str()).await.map_err(|fault| fault.at("supersedes"))?;
             if found.iter().all(|listed| listed.seq != known.seq) {
                 found.push(known);
             }
         }
-        match global {
-            Some(global) => same_log(&found, global),
-            None => Ok(found.iter().map(|known| known.record.id.clone()).collect()),
-        }
+        same_log(&found, global)
     }
 }
 

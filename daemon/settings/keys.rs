@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::consult::Catalog;
 use crate::memory::Entity;
 
 pub struct Key {
@@ -14,11 +15,16 @@ pub struct Key {
 }
 
 pub enum Shape {
-    Number { min: u64, max: u64 },
+    Number {
+        min: u64,
+        max: u64,
+    },
     Choice(&'static [&'static str]),
     Globs,
     Patterns,
     Areas,
+    /// It says where prompts and keys go, so it is taken from the user's own file alone.
+    Models,
 }
 
 const fn key(name: &'static str, default: &'static str, shape: Shape) -> Key {
@@ -47,6 +53,8 @@ pub const KEYS: &[Key] = &[
     key("db_size_warn_mb", "500", COUNT),
     key("stale_days", "0", COUNT),
     user_key("capture", r#""manual""#, Shape::Choice(&["manual", "hooks"])),
+    user_key("consult_models", "{}", Shape::Models),
+    user_key("consult_timeout_seconds", "600", Shape::Number { min: 1, max: 86_400 }),
 ];
 
 pub fn find(name: &str) -> Result<&'static Key, String> {
@@ -61,6 +69,14 @@ pub fn find(name: &str) -> Result<&'static Key, String> {
 }
 
 impl Key {
+    /// As [`Key::check`], for a flag or a variable.
+    pub fn check_given(&self, value: Value) -> Result<Value, String> {
+        match self.shape {
+            Shape::Models => Err(format!("{} can be set only in your own config.toml", self.name)),
+            _ => self.check(value),
+        }
+    }
+
     /// Returns the value if it fits, or else what is expected.
     pub fn check(&self, value: Value) -> Result<Value, String> {
         let strings = |check: fn(&str) -> Result<(), String>| {
@@ -91,6 +107,7 @@ impl Key {
                 }
                 _ => Err(r#"a table such as { "src/auth" = "auth" }"#.into()),
             },
+            Shape::Models => return Catalog::new(&value).map(|_| value),
         };
         match fits {
             Ok(()) => Ok(value),

@@ -29,7 +29,9 @@ impl Layer {
         let mut layer = Layer::default();
         for (name, text) in flags {
             let key = keys::find(name).map_err(Fault::invalid)?;
-            layer.values.insert(key.name, (key.check(from_text(key, text)).map_err(Fault::invalid)?, "--set".into()));
+            layer
+                .values
+                .insert(key.name, (key.check_given(from_text(key, text)).map_err(Fault::invalid)?, "--set".into()));
         }
         Ok(layer)
     }
@@ -39,7 +41,7 @@ impl Layer {
         for (variable, text) in environment.iter().filter(|(_, text)| !text.is_empty()) {
             let name = variable.strip_prefix("DECIDE_").unwrap_or_default();
             if let Some(key) = KEYS.iter().find(|key| key.name.eq_ignore_ascii_case(name)) {
-                layer.set(key, key.check(from_text(key, text)), variable.clone());
+                layer.set(key, key.check_given(from_text(key, text)), variable.clone());
             }
         }
         layer

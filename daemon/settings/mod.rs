@@ -12,8 +12,9 @@ use serde_json::Value;
 
 use self::keys::KEYS;
 use self::layer::Layer;
+use crate::consult::Catalog;
 use crate::delivery::GateMode;
-use crate::fault::Result;
+use crate::fault::{Fault, Result};
 use crate::locked;
 use crate::memory::gate::Gate;
 use crate::memory::secrets::Redactor;
@@ -105,6 +106,18 @@ impl Settings {
 
     pub fn captures(&self) -> bool {
         self.get("capture").value == "hooks"
+    }
+
+    /// Fails on any slip in the user's file, which could turn the name of a local model back into a provider's.
+    pub fn consult_models(&self) -> Result<Catalog> {
+        match self.0.iter().filter(|(source, _)| *source == "user").find_map(|(_, layer)| layer.problems.first()) {
+            Some(problem) => Err(Fault::refused(problem).hint("no model is asked until that is mended")),
+            None => Catalog::new(&self.get("consult_models").value).map_err(Fault::refused),
+        }
+    }
+
+    pub fn consult_timeout_seconds(&self) -> u32 {
+        self.number("consult_timeout_seconds") as u32
     }
 
     pub fn backups_kept(&self) -> usize {

@@ -22,6 +22,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("sessions", include_str!("migrations/0003_sessions.sql")),
     ("worktrees", include_str!("migrations/0004_worktrees.sql")),
     ("review", include_str!("migrations/0005_review.sql")),
+    ("consultations", include_str!("migrations/0006_consultations.sql")),
 ];
 
 pub struct StoreFile(PathBuf);

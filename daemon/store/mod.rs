@@ -4,6 +4,7 @@ mod activity;
 mod anchors;
 mod chain;
 mod checkouts;
+mod consult;
 mod derive;
 mod file;
 mod health;

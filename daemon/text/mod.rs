@@ -4,6 +4,7 @@
 
 mod activity;
 pub mod briefing;
+pub mod consult;
 pub mod delivery;
 pub mod ledger;
 mod lists;

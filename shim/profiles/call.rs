@@ -9,6 +9,7 @@ use decide::{Client, ErrorKind, message, v1};
 use tokio::sync::OwnedMutexGuard;
 
 use crate::arguments::Arguments;
+use crate::consult::Consult;
 
 /// What a server remembers from one call to the next.
 #[derive(Default)]
@@ -27,6 +28,8 @@ pub struct Call {
     pub client: Arc<Client>,
     pub caller: v1::Caller,
     pub args: Arguments,
+    /// `None` without `--consult`.
+    pub consult: Option<Consult>,
     pub kept: OwnedMutexGuard<Kept>,
 }
 

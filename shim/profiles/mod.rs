@@ -36,7 +36,8 @@ pub struct Tool {
 
 impl Tool {
     pub fn describe(&self) -> rmcp::model::Tool {
-        schema::listing(self.name, self.about, self.required, (self.properties)(), self.writes)
+        let tool = schema::listing(self.name, self.about, self.required, (self.properties)(), self.writes);
+        if engram::consult::ASKING.contains(&self.name) { schema::open_world(tool) } else { tool }
     }
 }
 
@@ -59,11 +60,11 @@ impl Reply {
 }
 
 impl Profile {
-    pub fn tools(self) -> &'static [Tool] {
+    pub fn tools(self, consults: bool) -> Vec<&'static Tool> {
         match self {
-            Profile::Selvedge => selvedge::TOOLS,
-            Profile::Engram => engram::TOOLS,
-            Profile::Sedimem => sedimem::TOOLS,
+            Profile::Selvedge => selvedge::TOOLS.iter().collect(),
+            Profile::Engram => engram::TOOLS.iter().chain(engram::consult::TOOLS.iter().filter(|_| consults)).collect(),
+            Profile::Sedimem => sedimem::TOOLS.iter().collect(),
         }
     }
 

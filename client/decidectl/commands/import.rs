@@ -54,10 +54,11 @@ pub async fn run(Args { path, from_git, since, format, dry_run, global }: Args, 
             message!(v1::ImportResponse { imported, skipped })
         }
     };
-    let v1::ImportResponse { imported, skipped, failed, sessions, formats, .. } = totals;
+    let v1::ImportResponse { imported, skipped, failed, sessions, consultations, formats, .. } = totals;
     let verb = if dry_run { "Would import" } else { "Imported" };
     let mut text = format!("{verb} {imported}; {skipped} already there; {failed} failed.");
     text.extend((sessions > 0).then(|| format!(" Sessions: {sessions}.")));
+    text.extend((consultations > 0).then(|| format!(" Consultations: {consultations}.")));
     text.extend((dry_run && !formats.is_empty()).then(|| format!(" Read as {}.", formats.join(", "))));
     context.print(&json!({ "imported": imported, "skipped": skipped, "failed": failed }), &(text + "\n"))?;
     if failed > 0 { Err(Exit::Quietly(1).into()) } else { Ok(()) }

@@ -42,6 +42,7 @@ mod checkpoint;
 mod compact;
 mod completions;
 mod config;
+mod consult;
 mod coverage;
 mod daemon;
 mod demo;
@@ -104,6 +105,7 @@ commands! {
     BackfillCommit => backfill_commit,
     Ledger => ledger,
     Coverage => coverage,
+    Consult => consult,
     Session => session,
     Checkpoint => checkpoint,
     Activity => activity,

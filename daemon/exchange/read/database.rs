@@ -1,5 +1,6 @@
 //! Selvedge's and Engram's SQLite files. Only a private copy is opened, so the source is never touched.
 
+use std::collections::HashMap;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -9,7 +10,7 @@ use sqlx::sqlite::{SqliteConnectOptions, SqliteRow};
 use sqlx::{Column, ConnectOptions, Connection, Row as _, SqliteConnection};
 use tokio::runtime::Handle;
 
-use super::row::{Document, Fields, Row, Sink};
+use super::row::{Document, Fields, Row, Sink, take_text};
 use super::{Source, engram, selvedge};
 use crate::fault::{Fault, Result};
 
@@ -75,16 +76,29 @@ impl Snapshot {
                 sink(document, line, session.map_or_else(|fault| fault, |session| Row::Session(session.into())));
             })?;
         }
-        let left_out = [
-            ("checkpoints", "meta", "key", "SELECT 1 FROM meta WHERE key LIKE 'checkpoint:%' LIMIT 1"),
-            ("consultations", "conversations", "topic", "SELECT 1 FROM conversations LIMIT 1"),
-        ];
-        for (what, table, column, any) in left_out {
-            if source == Source::Engram && self.has(table, column)? {
-                self.each(any, |_, _| sink(document, 0, Row::Notice(format!("its {what} are left out"))))?;
-            }
+        if source == Source::Engram && self.has("conversations", "topic")? {
+            self.consultations(document, sink)?;
+        }
+        if source == Source::Engram && self.has("meta", "key")? {
+            self.each("SELECT 1 FROM meta WHERE key LIKE 'checkpoint:%' LIMIT 1", |_, _| {
+                sink(document, 0, Row::Notice("its checkpoints are left out".into()));
+            })?;
         }
         Ok(Some(source))
+    }
+
+    fn consultations(&mut self, document: &Document, sink: &mut Sink) -> sqlx::Result<()> {
+        let mut said: HashMap<String, Vec<Fields>> = HashMap::new();
+        if self.has("conversation_messages", "conv_id")? {
+            self.each("SELECT * FROM conversation_messages ORDER BY rowid", |_, mut row| {
+                said.entry(take_text(&mut row, "conv_id").unwrap_or_default()).or_default().push(row);
+            })?;
+        }
+        self.each("SELECT * FROM conversations ORDER BY rowid", |line, row| {
+            let messages = row.get("id").and_then(|id| said.remove(id.as_str()?)).unwrap_or_default();
+            let read = engram::consultation(row, messages).map_err(|fault| fault.at("conversations"));
+            sink(document, line, read.map_or_else(Row::Fault, |transcript| Row::Consultation(transcript.into())));
+        })
     }
 
     fn has(&mut self, table: &str, column: &str) -> sqlx::Result<bool> {

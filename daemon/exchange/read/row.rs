@@ -5,6 +5,7 @@ use std::io::Read;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::{Map, Value};
 
+use crate::consult::Transcript;
 use crate::fault::{Fault, Result};
 use crate::memory::session::Session;
 use crate::memory::{Id, Time};
@@ -18,6 +19,7 @@ pub type Sink<'a> = dyn FnMut(&Document, u64, Row) + 'a;
 pub enum Row {
     Entry(Found),
     Session(Box<Session>),
+    Consultation(Box<Transcript>),
     Fault(Fault),
     /// Something that is left out on purpose, or that the user should know.
     Notice(String),

@@ -1,6 +1,7 @@
-//! Engram's eleven tools that call no model.
+//! Engram's tools. Here are the eleven of its safe mode.
 
 mod checkpoint;
+pub mod consult;
 mod event;
 mod overview;
 mod query;

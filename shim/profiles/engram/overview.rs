@@ -49,7 +49,7 @@ pub async fn status(call: Call) -> Result<Reply> {
         "last_activity": last,
         "initialized_at": first,
         "db_size_bytes": overview.store_bytes,
-        "external_llm_tools": false,
+        "external_llm_tools": call.consult.is_some(),
     });
     Ok(reply(status.to_string()))
 }

@@ -1,0 +1,66 @@
+//! Consultations and their messages.
+
+use super::sql::{Sql, decode, json, sql};
+use super::{Note, ProjectKey, Store};
+use crate::consult::{Consultation, Listed, Message, Stage};
+use crate::fault::Result;
+use crate::memory::{Id, Time};
+
+impl Note {
+    /// One that is there already stays as it is.
+    pub fn consultation(project: ProjectKey, consultation: &Consultation) -> Note {
+        let Consultation { id, created_at, .. } = consultation;
+        let insert = "INSERT OR IGNORE INTO consultations VALUES (?, ?, ?, ?)";
+        Note(sql!(insert, project, id.as_str(), *created_at, json(consultation)))
+    }
+
+    pub fn consultation_changed(project: ProjectKey, consultation: &Consultation) -> Note {
+        let update = "UPDATE consultations SET body = ? WHERE project = ? AND id = ?";
+        Note(sql!(update, json(consultation), project, consultation.id.as_str()))
+    }
+
+    pub fn consultation_touched(project: ProjectKey, consultation: &Id, at: Time) -> Note {
+        let update = "UPDATE consultations SET updated_at = max(updated_at, ?) WHERE project = ? AND id = ?";
+        Note(sql!(update, at, project, consultation.as_str()))
+    }
+
+    /// One that is there already stays as it is.
+    pub fn message(project: ProjectKey, consultation: &Id, message: &Message) -> Note {
+        let insert = "INSERT OR IGNORE INTO consultation_messages VALUES (NULL, ?, ?, ?, ?)";
+        Note(sql!(insert, project, consultation.as_str(), message.id.as_str(), json(message)))
+    }
+}
+
+impl Store {
+    /// The first few whose id begins so, by id.
+    pub async fn consultations_called(&self, project: ProjectKey, prefix: &Id) -> Result<Vec<Listed>> {
+        let end = format!("{prefix}{}", char::MAX);
+        self.listed(project, sql!("AND id >= ? AND id < ? ORDER BY id LIMIT 5", prefix.as_str(), end)).await
+    }
+
+    /// The last to change first.
+    pub async fn consultations(&self, project: ProjectKey, stage: Option<Stage>, limit: usize) -> Result<Vec<Listed>> {
+        let which = "AND coalesce(body ->> 'status' = ?, true) ORDER BY updated_at DESC, id LIMIT ?";
+        self.listed(project, sql!(which, stage.map(Stage::as_str), limit)).await
+    }
+
+    async fn listed(&self, project: ProjectKey, which: Sql) -> Result<Vec<Listed>> {
+        let select = sql!(
+            "SELECT body, updated_at,
+                 (SELECT count(*) FROM consultation_messages m WHERE m.project = c.project AND m.consultation = c.id)
+             FROM consultations c WHERE project = ?",
+            project
+        );
+        let listed = |(body, updated_at, message_count): (String, i64, u64)| {
+            Ok(Listed { consultation: decode(&body)?, updated_at: Time::from_micros(updated_at), message_count })
+        };
+        self.readers.fetch(select.then(which)).await?.into_iter().map(listed).collect()
+    }
+
+    /// In the order in which they were stored.
+    pub async fn messages(&self, project: ProjectKey, consultation: &Id) -> Result<Vec<Message>> {
+        let select = "SELECT body FROM consultation_messages WHERE project = ? AND consultation = ? ORDER BY seq";
+        let rows: Vec<(String,)> = self.readers.fetch(sql!(select, project, consultation.as_str())).await?;
+        rows.iter().map(|row| decode(&row.0)).collect()
+    }
+}
