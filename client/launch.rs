@@ -1,12 +1,15 @@
 //! Starting and stopping the daemon from a client.
 
-use std::env;
+mod managed;
+mod service;
+
 use std::fs::File;
-use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::{env, io};
 
+use rustix::process::Pid;
 use tokio::task::spawn_blocking;
 
 use crate::owner::{self, Build, LOCK_FILE};
@@ -38,7 +41,7 @@ impl Launcher {
 
     /// Whether the running daemon looks older than ours. Ours has the last word once it is started.
     pub fn should_hand_over(&self, home: &Home) -> bool {
-        let outdated = || Build::of(&self.program)?.outdates(&open_lock(home)?);
+        let outdated = || older_than(&self.program, &open_lock(home)?);
         self.program.is_absolute() && !self.launched.load(Ordering::Relaxed) && outdated().is_some()
     }
 
@@ -56,8 +59,14 @@ impl Launcher {
         if home.is_self_contained() {
             command.env("DECIDE_HOME", home.folder());
         }
-        // The daemon closes its stderr when it is ready, and writes there only why it is not.
-        let output = spawn_blocking(move || command.output()).await;
+        let (home, program) = (home.clone(), self.program.clone());
+        let output = spawn_blocking(move || {
+            managed::start(&home, &program);
+            // Ours leaves at once if the service's daemon listens, and otherwise serves until that takes over.
+            // It closes its stderr when it is ready, and writes there only why it is not.
+            command.output()
+        })
+        .await;
         match output.map_err(io::Error::other).flatten() {
             Ok(output) if output.status.success() && output.stderr.is_empty() => Ok(()),
             Ok(output) => Err(refusal(&output)),
@@ -83,6 +92,12 @@ fn refusal(output: &Output) -> Error {
 
 fn open_lock(home: &Home) -> Option<File> {
     File::open(home.folder().join(LOCK_FILE)).ok()
+}
+
+/// The process that holds `lock`, if it is an older build than `program`.
+fn older_than(program: &Path, lock: &File) -> Option<Pid> {
+    let (pid, build, _) = owner::describe(lock)?;
+    (build < Build::of(program)?).then_some(pid)
 }
 
 pub fn is_running(home: &Home) -> bool {

@@ -1,7 +1,7 @@
 //! The lock that makes one process a home's daemon. The library and the daemon both compile this file.
 //!
 //! It is a POSIX record lock: the kernel frees it when its holder dies, and names the holder to
-//! anyone who asks. The file's text only says which build the holder is.
+//! anyone who asks. The file's text only says which build the holder is, and how it was started.
 
 use std::fs::File;
 use std::os::unix::fs::{FileExt, MetadataExt};
@@ -11,6 +11,9 @@ use std::time::{Duration, Instant};
 use rustix::process::{self, Flock, FlockType, Pid, Signal};
 
 pub const LOCK_FILE: &str = "decided.lock";
+
+/// The last word of the file's text when a service manager or a person, and not a client, started the holder.
+pub const FOREGROUND: &str = "foreground";
 
 /// Orders daemons: by version and then, as one version can be installed again, by the program's age.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,17 +27,17 @@ impl Build {
     pub fn of(program: &Path) -> Option<Build> {
         Some(Build { version: parse_version(env!("CARGO_PKG_VERSION"))?, modified: program.metadata().ok()?.mtime() })
     }
+}
 
-    /// The process that holds `lock`, if it is an older build than this.
-    pub fn outdates(&self, lock: &File) -> Option<Pid> {
-        let mut buffer = [0; 128];
-        let length = lock.read_at(&mut buffer, 0).ok()?;
-        let mut words = str::from_utf8(&buffer[..length]).ok()?.split_whitespace();
-        let pid = Pid::from_raw(words.next()?.parse().ok()?)?;
-        let held = Build { version: parse_version(words.next()?)?, modified: words.next()?.parse().ok()? };
-        // A new holder may not have replaced its predecessor's text yet.
-        (held < *self && holder(lock)?.pid == Some(pid)).then_some(pid)
-    }
+/// The daemon that holds `lock`, its build, and whether it runs in the foreground.
+pub fn describe(lock: &File) -> Option<(Pid, Build, bool)> {
+    let mut buffer = [0; 128];
+    let length = lock.read_at(&mut buffer, 0).ok()?;
+    let mut words = str::from_utf8(&buffer[..length]).ok()?.split_whitespace();
+    let pid = Pid::from_raw(words.next()?.parse().ok()?)?;
+    let build = Build { version: parse_version(words.next()?)?, modified: words.next()?.parse().ok()? };
+    // A new holder may not have replaced its predecessor's text yet.
+    (holder(lock)?.pid == Some(pid)).then_some((pid, build, words.next() == Some(FOREGROUND)))
 }
 
 fn parse_version(text: &str) -> Option<[u64; 3]> {

@@ -85,7 +85,7 @@ fn a_frozen_daemon_keeps_its_socket_until_it_is_restarted() {
     let inode = socket.metadata().unwrap().ino();
     signal(frozen, Signal::STOP);
 
-    run(&mut project.command(DECIDED)).fails(1, "already running");
+    run(project.command(DECIDED).arg("--background")).ok();
     project.ctl(&["daemon", "status"]).fails(1, "did not answer").fails(1, "daemon restart");
     assert_eq!((socket.metadata().unwrap().ino(), starts(&project)), (inode, 1));
 
@@ -254,6 +254,56 @@ fn a_newer_client_hands_over_once_and_an_older_one_never() {
 }
 
 #[test]
+fn a_foreground_daemon_takes_over_under_load_and_keeps_its_place() {
+    let project = Project::new();
+    let mut mcp = project.mcp("editor");
+    mcp.record("x", "add", "Before the takeover");
+    // Each of these starts a daemon the moment that the old one goes.
+    let mut watches: Vec<Process> =
+        (0..4).map(|_| Process::spawn(project.command(DECIDECTL).args(["watch", "--from", "0", "--json"]))).collect();
+    let feeds: Vec<Lines> = watches.iter_mut().map(Process::lines).collect();
+    feeds.iter().for_each(|feed| assert_eq!(feed.json()["entity"], "x"));
+
+    let daemon = Process::spawn(project.command(DECIDED).stderr(Stdio::null()));
+    let mut writes = 0;
+    wait_for("the takeover", || {
+        writes += 1;
+        mcp.record(&format!("e{writes}"), "add", "During the takeover");
+        (starts(&project) > 1).then_some(())
+    });
+    for feed in &feeds {
+        (1..=writes).for_each(|write| assert_eq!(feed.json()["entity"], format!("e{write}")));
+    }
+    run(&mut project.command(DECIDED)).fails(0, "stands aside");
+    run(project.command(DECIDED).arg("--background")).ok();
+    assert_eq!((project.home.pid(), starts(&project)), (daemon.id() as i32, 2));
+}
+
+#[test]
+fn a_foreground_daemon_replaces_a_frozen_one() {
+    let project = Project::new();
+    project.log("x", "add", "Before the freeze");
+    signal(project.home.pid(), Signal::STOP);
+    let daemon = Process::spawn(project.command(DECIDED).stderr(Stdio::null()));
+    wait_for("the takeover", || (starts(&project) == 2).then_some(()));
+    assert_eq!((project.standing("x"), project.home.pid()), ("live".into(), daemon.id() as i32));
+}
+
+#[test]
+fn a_foreground_daemon_yields_to_a_newer_build_for_good() {
+    let project = Project::new();
+    let old = install(&project, "old", "0.0.1", Duration::ZERO).with_file_name("decided");
+    let mut daemon = Process::spawn(project.command(&old).stderr(Stdio::null()));
+    wait_for("the socket", || project.home.file("decided.sock").exists().then_some(()));
+    project.log("x", "add", "From a newer client");
+    assert_eq!(daemon.exit_code(), Some(0), "a service manager would restart anything else");
+
+    let newer = project.home.pid();
+    run(&mut project.command(&old)).fails(0, "stands aside");
+    assert_eq!((project.home.pid(), starts(&project)), (newer, 2));
+}
+
+#[test]
 fn sigterm_ends_the_daemon_though_a_stream_is_stalled() {
     let project = Project::new();
     let mut daemon = Process::spawn(project.command(DECIDED).stderr(Stdio::null()));
@@ -262,12 +312,16 @@ fn sigterm_ends_the_daemon_though_a_stream_is_stalled() {
     project.import(&vec![line; 600]);
     let mut stalled = Process::spawn(project.command(DECIDECTL).args(["watch", "--from", "0", "--json"]));
     io::Read::read_exact(stalled.0.stdout.as_mut().unwrap(), &mut [0]).unwrap();
+    // Its pipe may not be full yet, and a watch that still runs would start the next daemon.
+    signal(stalled.id() as i32, Signal::STOP);
 
     signal(daemon.id() as i32, Signal::TERM);
     assert_eq!(daemon.exit_code(), Some(0));
     let log = fs::read_to_string(project.home.file("decided.log")).unwrap();
     assert!(log.contains("stopped"), "it closed the store before its last call:\n{log}");
-    assert!(!project.home.file("decided.sock").exists() && !project.home.file("decide.db-wal").exists());
+    for name in ["decided.sock", "decide.db-wal"] {
+        assert!(!project.home.file(name).exists(), "{name} is left:\n{}", project.ctl(&["daemon", "logs"]).ok());
+    }
     drop(stalled);
     assert_eq!(project.json(&["status"])["project"]["records"], 600);
 }

@@ -11,7 +11,7 @@ use decide::Home;
 use rustix::fs::FlockOperation;
 use rustix::io::Errno;
 
-use self::owner::{Build, LOCK_FILE};
+use self::owner::{Build, FOREGROUND, LOCK_FILE};
 use crate::fault::{Fault, Result};
 
 #[path = "../../proto/owner.rs"]
@@ -20,6 +20,9 @@ mod owner;
 /// How long to wait for a holder that is starting or stopping.
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// Held by whoever is taking over. The old daemon's clients start another as soon as it stops, and that one must wait.
+const CLAIM_FILE: &str = "takeover.lock";
+
 /// Held until the process ends. Nothing else here may open its file: closing any descriptor of it unlocks it.
 pub struct Lock {
     file: File,
@@ -27,16 +30,29 @@ pub struct Lock {
 }
 
 impl Lock {
-    /// `None` when a daemon that is no older is serving already.
-    pub fn take(home: &Home) -> Result<Option<Lock>> {
-        let lock = Lock::open(home.folder().join(LOCK_FILE))?;
+    /// `None` when a daemon that outranks this one is serving already.
+    ///
+    /// A newer build outranks an older one, and in one build the foreground outranks what a client started. That is a
+    /// strict order, so two daemons never take the lock from each other in turn.
+    pub fn take(home: &Home, foreground: bool) -> Result<Option<Lock>> {
+        let (lock, claim) = (Lock::open(home.folder().join(LOCK_FILE))?, Lock::open(home.folder().join(CLAIM_FILE))?);
+        if foreground {
+            claim.wait(None, || false)?;
+        }
         let build = env::current_exe().ok().and_then(|program| Build::of(&program));
-        let taken = lock.wait(|| match build.and_then(|build| build.outdates(&lock.file)) {
-            Some(older) => !owner::evict(&lock.file, older),
-            None => UnixStream::connect(home.socket()).is_ok(),
+        let outranked = || {
+            let (pid, theirs, in_foreground) = owner::describe(&lock.file)?;
+            let ours = build?;
+            ((theirs, in_foreground) < (ours, foreground)).then_some(pid)
+        };
+        let taken = lock.wait(Some(&claim), || match outranked() {
+            Some(pid) => !owner::evict(&lock.file, pid),
+            // A holder that has yet to describe itself is not listening either.
+            None => UnixStream::connect(home.socket()).is_ok() && outranked().is_none(),
         })?;
         if let (true, Some(Build { version: [major, minor, patch], modified })) = (taken, build) {
-            let text = format!("{} {major}.{minor}.{patch} {modified}", std::process::id());
+            let role = if foreground { FOREGROUND } else { "" };
+            let text = format!("{} {major}.{minor}.{patch} {modified} {role}", std::process::id());
             // One write of a fixed length, so that no reader sees half of it. A full disk only costs the handover.
             lock.file.write_all_at(format!("{text:63}\n").as_bytes(), 0).ok();
         }
@@ -45,8 +61,9 @@ impl Lock {
 
     /// Takes it from whichever daemon holds it.
     pub fn seize(home: &Home) -> Result<Lock> {
-        let lock = Lock::open(home.folder().join(LOCK_FILE))?;
-        lock.wait(|| {
+        let (lock, claim) = (Lock::open(home.folder().join(LOCK_FILE))?, Lock::open(home.folder().join(CLAIM_FILE))?);
+        claim.wait(None, || false)?;
+        lock.wait(None, || {
             owner::holder(&lock.file).and_then(|held| held.pid).map(|pid| owner::evict(&lock.file, pid));
             false
         })?;
@@ -58,7 +75,7 @@ impl Lock {
     /// Two homes can name one store, and a home can be deleted under its daemon.
     pub fn take_store(folder: &Path) -> Result<Lock> {
         let lock = Lock::open(folder.join("store.lock"))?;
-        lock.wait(|| false)?;
+        lock.wait(None, || false)?;
         Ok(lock)
     }
 
@@ -67,14 +84,21 @@ impl Lock {
         Ok(Lock { file: file.map_err(Fault::io("open", &path))?, path })
     }
 
-    /// Takes the lock, unless `give_way` says to leave it with its holder.
-    fn wait(&self, give_way: impl Fn() -> bool) -> Result<bool> {
+    /// Takes the lock, unless `give_way` says to leave it with its holder, and not while another process has `claim`.
+    fn wait(&self, claim: Option<&Lock>, give_way: impl Fn() -> bool) -> Result<bool> {
         let deadline = Instant::now() + PATIENCE;
         loop {
-            match rustix::fs::fcntl_lock(&self.file, FlockOperation::NonBlockingLockExclusive) {
+            // A claimant that is frozen must not keep every daemon out.
+            let is_claimed =
+                claim.is_some_and(|claim| owner::holder(&claim.file).is_some()) && Instant::now() < deadline;
+            let attempt = match is_claimed {
+                true => Err(Errno::AGAIN),
+                false => rustix::fs::fcntl_lock(&self.file, FlockOperation::NonBlockingLockExclusive),
+            };
+            match attempt {
                 Ok(()) => return Ok(true),
                 Err(Errno::AGAIN | Errno::ACCESS) if give_way() => return Ok(false),
-                Err(Errno::AGAIN | Errno::ACCESS) if Instant::now() < deadline => {
+                Err(Errno::AGAIN | Errno::ACCESS) if is_claimed || Instant::now() < deadline => {
                     thread::sleep(Duration::from_millis(5))
                 }
                 Err(Errno::AGAIN | Errno::ACCESS) => {

@@ -66,9 +66,15 @@ pub fn run(background: bool) -> Result<()> {
     }
     detach::reset_limits();
     places::make_private(home.folder())?;
-    let Some(lock) = Lock::take(&home)? else {
-        let running = Fault::refused("a daemon is already running").hint("stop it first: `decidectl daemon stop`");
-        return if background { Ok(()) } else { Err(running) };
+    let Some(lock) = Lock::take(&home, !background)? else {
+        // This is no failure, which a service manager would answer by starting it again and again.
+        if !background {
+            eprintln!(
+                "A daemon is already running, in the foreground or from a newer build, so this one stands aside."
+            );
+            eprintln!("To replace it, run `decidectl daemon stop` first.");
+        }
+        return Ok(());
     };
     log::start(&home.log(), !background)?;
     let places = Places::find(&home)?;
