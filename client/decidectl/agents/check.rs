@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::jsonc::Json;
 use super::layout::{self, Kind, Part, Scope};
-use super::{Agent, files, instructions, launch, server};
+use super::{Agent, files, instructions, launch, plugin, server};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -27,7 +27,8 @@ pub struct Finding {
 pub fn check(agent: Agent, root: &Path, home: &Path) -> Vec<Finding> {
     let mut scopes = vec![Scope::Project(root), Scope::User];
     scopes.retain(|scope| layout::installed(agent, *scope, home));
-    if scopes.is_empty() {
+    let plugin = (agent == Agent::ClaudeCode).then(|| plugin::enabled_by(root, home)).flatten();
+    if scopes.is_empty() && plugin.is_none() {
         scopes.push(Scope::Project(root));
     }
 
@@ -37,6 +38,17 @@ pub fn check(agent: Agent, root: &Path, home: &Path) -> Vec<Finding> {
         let fix = (status != Status::Pass).then_some(fix);
         findings.push(Finding { label: format!("{name} {what}"), status, detail, fix });
     };
+    if let Some(path) = plugin {
+        match home.join(plugin::PROGRAM).is_file() || launch::resolves("decidectl", "decidectl", home) {
+            true => note("plugin", Status::Pass, format!("enabled in {}", path.display()), String::new()),
+            false => note(
+                "plugin",
+                if scopes.is_empty() { Status::Fail } else { Status::Warn },
+                "it finds decidectl neither in ~/.cargo/bin nor on PATH".into(),
+                "put the folder of Decide's programs on PATH".into(),
+            ),
+        }
+    }
     for &scope in &scopes {
         let user = if scope == Scope::User { " --user" } else { "" };
         let setup = format!("run `decidectl setup{user} --agent {name}`");
@@ -55,22 +67,11 @@ pub fn check(agent: Agent, root: &Path, home: &Path) -> Vec<Finding> {
         }
     }
 
-    if agent == Agent::ClaudeCode {
-        // The first file that has the key decides.
-        let settings = [
-            root.join(".claude/settings.local.json"),
-            root.join(".claude/settings.json"),
-            home.join(".claude/settings.json"),
-        ];
-        let disabled = |path| Some((path, Json::new(&files::peek(path)).ok()?.get(&["disableAllHooks"]).as_bool()?));
-        if let Some((path, true)) = settings.iter().map(|path| path.as_path()).find_map(disabled) {
-            note(
-                "settings",
-                Status::Fail,
-                format!("{} turns all hooks off", path.display()),
-                "remove `disableAllHooks` from it".into(),
-            );
-        }
+    if agent == Agent::ClaudeCode
+        && let Some((path, true)) = plugin::setting(root, home, &["disableAllHooks"])
+    {
+        let detail = format!("{} turns all hooks off", path.display());
+        note("settings", Status::Fail, detail, "remove `disableAllHooks` from it".into());
     }
     if agent == Agent::Codex && !scopes.contains(&Scope::User) && !codex_trusts(root, home) {
         let detail = "Codex has not been told to trust this folder, and until then it ignores .codex/";

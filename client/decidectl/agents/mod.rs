@@ -11,6 +11,7 @@ mod jsonc;
 mod launch;
 mod layout;
 mod plan;
+pub mod plugin;
 mod reply;
 mod server;
 #[cfg(test)]

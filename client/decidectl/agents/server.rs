@@ -7,7 +7,7 @@ use toml_edit::{Array, DocumentMut, Item, Table, value};
 use super::jsonc::Json;
 use super::launch::Launcher;
 
-const NAME: &str = "decide";
+pub(super) const NAME: &str = "decide";
 const TOML_KEY: &str = "mcp_servers";
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,0 +1,98 @@
+//! The Claude Code plugin, beside what `setup` may have written too.
+//!
+//! The daemon answers an event once, however many hooks report it. Tools are another matter: Claude Code drops a
+//! plugin's server only when another has the very same command, and `setup` writes the path of the day.
+
+use std::io::{self, BufRead, Write};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::{env, process};
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+use super::files;
+use super::jsonc::Json;
+use super::server::{NAME, Server};
+
+/// The plugin and its marketplace, as Claude Code's settings name them.
+pub(super) const ID: &str = "decide@decide";
+
+/// Where below the home folder the plugin looks before it tries `PATH`.
+pub(super) const PROGRAM: &str = ".cargo/bin/decidectl";
+
+fn config_folder() -> Option<PathBuf> {
+    env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty()).map(Into::into)
+}
+
+/// Claude Code's settings, the strongest first.
+fn settings(root: &Path, user: &Path) -> [PathBuf; 3] {
+    [root.join(".claude/settings.local.json"), root.join(".claude/settings.json"), user.join("settings.json")]
+}
+
+fn read(path: &Path, key: &[&str]) -> Value {
+    Json::new(&files::peek(path)).map_or(Value::Null, |json| json.get(key))
+}
+
+/// A switch in Claude Code's settings, with the file that decides it.
+pub(super) fn setting(root: &Path, home: &Path, key: &[&str]) -> Option<(PathBuf, bool)> {
+    settings(root, &home.join(".claude")).into_iter().find_map(|path| read(&path, key).as_bool().map(|on| (path, on)))
+}
+
+/// The file that turns the plugin on.
+pub(super) fn enabled_by(root: &Path, home: &Path) -> Option<PathBuf> {
+    setting(root, home, &["enabledPlugins", ID]).and_then(|(path, on)| on.then_some(path))
+}
+
+/// Whether Claude Code, started in `folder`, has a `decide` server besides the plugin's.
+pub(super) fn has_own_server(folder: &Path, home: &Path, config: Option<&Path>) -> bool {
+    let lists = |list: &Value| list.as_array().is_some_and(|names| names.iter().any(|name| name == NAME));
+    let has_entry =
+        |text: &str| Server::Claude.find(text).is_ok_and(|entry| entry.is_some_and(|entry| entry.is_ours()));
+    let user = files::peek(&config.unwrap_or(home).join(".claude.json"));
+    // Claude Code keeps a project's choices under the repository's root, or outside git under the folder itself.
+    let root = folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(folder);
+    let project = Json::new(&user).map_or(Value::Null, |json| json.get(&["projects", &root.to_string_lossy()]));
+    if lists(&project["disabledMcpServers"]) {
+        return false;
+    }
+    let user_folder = config.map_or(home.join(".claude"), Into::into);
+    let mut files = settings(folder, &user_folder).into_iter().chain([root.join(".claude/settings.local.json")]);
+    let mut is_declined = || {
+        lists(&project["disabledMcpjsonServers"]) || files.any(|path| lists(&read(&path, &["disabledMcpjsonServers"])))
+    };
+    has_entry(&user)
+        || has_entry(&project.to_string())
+        || (folder.ancestors().any(|above| has_entry(&files::peek(&above.join(".mcp.json")))) && !is_declined())
+}
+
+/// Becomes `decide-mcp`, unless Claude Code starts one anyway.
+pub fn serve(folder: &Path, home: &Path) -> Result<()> {
+    if has_own_server(folder, home, config_folder().as_deref()) {
+        return Ok(stand_by()?);
+    }
+    let own = env::current_exe().and_then(|own| own.canonicalize()).context("cannot find this program")?;
+    let server = own.with_file_name("decide-mcp");
+    Err(process::Command::new(&server).exec()).with_context(|| format!("cannot run {}", server.display()))
+}
+
+/// Serves MCP with no tools and no instructions. A server that just left would be shown to the user as broken.
+fn stand_by() -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    for line in io::stdin().lock().split(b'\n') {
+        let request: Value = serde_json::from_slice(&line?).unwrap_or_default();
+        let (Some(id), Some(method)) = (request.get("id"), request["method"].as_str()) else { continue };
+        let (key, value) = match method {
+            "initialize" => {
+                let info = json!({ "name": NAME, "version": env!("CARGO_PKG_VERSION") });
+                let version = &request["params"]["protocolVersion"];
+                ("result", json!({ "protocolVersion": version, "capabilities": {}, "serverInfo": info }))
+            }
+            "ping" => ("result", json!({})),
+            _ => ("error", json!({ "code": -32601, "message": "the `decide` server has Decide's tools" })),
+        };
+        writeln!(stdout, "{}", json!({ "jsonrpc": "2.0", "id": id, key: value }))?;
+        stdout.flush()?;
+    }
+    Ok(())
+}
