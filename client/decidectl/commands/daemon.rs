@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::context::Context;
 use crate::output::{self, tame};
+use crate::service;
 
 /// Control the daemon, which otherwise starts when it is needed
 #[derive(clap::Args)]
@@ -38,10 +39,10 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
     let daemon = match args.action {
         Action::Logs { lines } => return logs(client, lines, context),
         Action::Start => Some(client.call(v1::DaemonRequest::default()).await?),
-        Action::Stop if client.stop().await? && !context.json() => return output::text("The daemon has stopped.\n"),
+        Action::Stop if stop(client).await? && !context.json() => return output::text("The daemon has stopped.\n"),
         Action::Stop => None,
         Action::Restart => {
-            client.stop().await?;
+            stop(client).await?;
             Some(client.call(v1::DaemonRequest::default()).await?)
         }
         Action::Status if client.is_running() => {
@@ -64,6 +65,12 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
         "The daemon is running.\n  pid      {pid}\n  version  {version}\n  socket   {socket}\n  store    {store}\n"
     ));
     context.print(&json!({ "running": true, "pid": pid, "version": version, "socket": socket, "store": store }), &text)
+}
+
+async fn stop(client: &Client) -> Result<bool> {
+    let was_running = client.stop().await?;
+    service::keep_stopped(client.home());
+    Ok(was_running)
 }
 
 fn logs(client: &Client, count: usize, context: &Context) -> Result<()> {

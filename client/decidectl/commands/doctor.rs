@@ -6,8 +6,8 @@ use decide::{Home, message, v1};
 
 use crate::agents::{self, Agent, Status};
 use crate::context::Context;
-use crate::hook_fault;
 use crate::output::{Exit, paint, tame};
+use crate::{hook_fault, service};
 
 /// Check the daemon, the store and the settings; exits 1 if a check fails
 #[derive(clap::Args)]
@@ -32,6 +32,13 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
         ),
         None => check("hooks", "pass", "none has failed in the last day".into(), None),
     }));
+    if let Some(home) = Home::locate().ok().filter(service::is_installed) {
+        let status = service::status(&home).await?;
+        checks.push(match status.problem {
+            Some(problem) => check("service", "warn", problem, status.fix),
+            None => check("service", "pass", format!("{} runs the daemon as {}", status.manager, status.name), None),
+        });
+    }
     if !args.agents.is_empty() {
         let (root, home) = (context.root().await.or_else(|_| std::path::absolute(context.folder()))?, context.home()?);
         for finding in args.agents.iter().flat_map(|&agent| agents::check(agent, &root, &home)) {

@@ -2,10 +2,12 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context as _, Result};
+use decide::v1;
 use serde_json::Value;
 
 use crate::context::Context;
-use crate::output::{Exit, tame};
+use crate::output::{self, Exit, tame};
+use crate::service;
 
 /// Put a backup in the place of the store, for all projects
 ///
@@ -26,6 +28,12 @@ pub async fn run(Args { file, yes: _ }: Args, context: &Context) -> Result<()> {
     let ran = command.arg("--restore").arg(std::path::absolute(context.path(&file))?).stderr(Stdio::inherit()).output();
     let ran = ran.with_context(|| format!("cannot run {}", decided.display()))?;
     let done: Value = serde_json::from_slice(&ran.stdout).map_err(|_| Exit::Quietly(1))?;
+    // The service's daemon made way, and nothing else would start it before the next client does.
+    if service::is_installed(context.client()?.home())
+        && let Err(error) = context.call(v1::DaemonRequest::default()).await
+    {
+        output::warn(&format!("{error:#}"));
+    }
     let kept = done["replaced"].as_str().map(|path| format!(" What was there is kept as {path}")).unwrap_or_default();
     context.print(&done, &tame(format_args!("Entries restored: {}.{kept}\n", done["entries"])))
 }
