@@ -24,6 +24,7 @@ impl pb::admin_server::Admin for Api {
 
     async fn status(&self, request: Request<pb::StatusRequest>) -> Reply<pb::StatusResponse> {
         let (context, voice) = self.enter(request.into_inner().caller).await?;
+        let seq = self.0.store.last_seq();
         let overview = context.overview().await?;
         Ok(Response::new(pb::StatusResponse {
             text: say(voice, |voice| voice.overview(&overview)),
@@ -35,6 +36,7 @@ impl pb::admin_server::Admin for Api {
             recent: convert::records(&overview.recent),
             store: overview.store,
             store_bytes: overview.store_bytes,
+            seq,
         }))
     }
 

@@ -90,8 +90,9 @@ pub fn strings<T: ToString>(items: &[T]) -> Vec<String> {
 }
 
 impl From<pb::Caller> for Caller {
-    fn from(pb::Caller { folder, home, agent, session, flags, environment, render: _, process }: pb::Caller) -> Caller {
-        Caller { folder, home, agent: present(agent), session: present(session), process, flags, environment }
+    fn from(caller: pb::Caller) -> Caller {
+        let pb::Caller { folder, home, agent, session, flags, environment, render: _, process, onlooker } = caller;
+        Caller { folder, home, agent: present(agent), session: present(session), process, flags, environment, onlooker }
     }
 }
 

@@ -24,7 +24,7 @@ pub use search::Found;
 pub use write::Receipt;
 
 use crate::delivery::Sessions;
-use crate::fault::Result;
+use crate::fault::{Fault, Result};
 use crate::fresh::Freshness;
 use crate::locked;
 use crate::meaning::Meaning;
@@ -75,6 +75,8 @@ pub struct Caller {
     pub process: Option<u32>,
     pub flags: BTreeMap<String, String>,
     pub environment: BTreeMap<String, String>,
+    /// Whether it only watches: it is not counted, and makes no project.
+    pub onlooker: bool,
 }
 
 /// One request's view of the daemon.
@@ -171,6 +173,9 @@ impl Context {
     }
 
     pub async fn register(&self) -> Result<()> {
+        if self.caller.onlooker {
+            return Err(Fault::refused("an onlooker cannot make a folder a project").hint("run `decidectl init` there"));
+        }
         self.project.set(self.daemon.projects.register(&self.daemon.store, &self.checkout).await?).ok();
         Ok(())
     }
@@ -190,7 +195,7 @@ impl Context {
 impl Drop for Context {
     /// The use is noted last, since it may be the one that makes the project.
     fn drop(&mut self) {
-        if let Some(tool) = self.tool {
+        if let Some(tool) = self.tool.filter(|_| !self.caller.onlooker) {
             self.note(EventKind::Call, tool, Details::default());
         }
     }

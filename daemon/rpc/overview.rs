@@ -1,0 +1,62 @@
+//! The `Overview` service.
+
+use std::collections::BTreeMap;
+
+use tonic::{Request, Response};
+
+use super::{Api, Reply, convert, pb};
+use crate::memory::Moment;
+use crate::memory::gate::parsed;
+use crate::now;
+use crate::overview::{Graph, Latest, Period};
+use crate::service::Wanted;
+
+fn counts(counts: BTreeMap<impl ToString, u64>) -> BTreeMap<String, u64> {
+    counts.into_iter().map(|(name, count)| (name.to_string(), count)).collect()
+}
+
+fn period(Period { first, last, records, events }: Period) -> pb::Period {
+    let [first_day, last_day] = [first, last].map(|time| time.date().to_string());
+    pb::Period { first_day, last_day, records: counts(records), events: counts(events) }
+}
+
+fn entry(latest: Latest) -> pb::Entry {
+    let kind = match latest {
+        Latest::Record(known) => pb::entry::Kind::Record(convert::record(&known)),
+        Latest::Revision(seq, revision) => pb::entry::Kind::Revision(convert::revision(seq, *revision)),
+    };
+    pb::Entry { kind: Some(kind) }
+}
+
+#[tonic::async_trait]
+impl pb::overview_server::Overview for Api {
+    async fn summary(&self, request: Request<pb::SummaryRequest>) -> Reply<pb::SummaryResponse> {
+        let pb::SummaryRequest { caller, since, limit } = request.into_inner();
+        let (context, _) = self.enter(caller).await?;
+        let since = parsed::<Moment>("since", since)?.map(|moment| moment.start(now()));
+        let outline = context.outline(since, convert::bounded(limit)?.unwrap_or(20)).await?;
+        Ok(Response::new(pb::SummaryResponse {
+            against: outline.against.iter().map(Into::into).collect(),
+            more_against: outline.more_against,
+            periods: outline.periods.into_iter().map(period).collect(),
+            latest: outline.latest.into_iter().map(entry).collect(),
+        }))
+    }
+
+    async fn graph(&self, request: Request<pb::GraphRequest>) -> Reply<pb::GraphResponse> {
+        let pb::GraphRequest { caller, entity, as_of, limit } = request.into_inner();
+        let (context, _) = self.enter(caller).await?;
+        // To a filter, an empty entity means all of them.
+        context.checkout.entity(&entity)?;
+        let filter = context.filter(Wanted { entity: Some(entity), as_of, ..Wanted::default() }).await?;
+        let Graph { nodes, links, more } = context.graph(&filter, convert::bounded(limit)?.unwrap_or(40)).await?;
+        let nodes =
+            nodes.iter().map(|(known, inside)| pb::GraphNode { record: Some(convert::record(known)), inside: *inside });
+        let links = links.iter().map(|&(from, to, how)| pb::GraphLink {
+            from: from as u32,
+            to: to as u32,
+            kind: how.to_string(),
+        });
+        Ok(Response::new(pb::GraphResponse { nodes: nodes.collect(), links: links.collect(), more }))
+    }
+}

@@ -1,0 +1,76 @@
+//! Counts over time, and the links between records. All of it comes from indexes, so no text is read.
+
+use super::Reader;
+use super::sql::{json, sql};
+use crate::fault::Result;
+use crate::memory::session::EventKind;
+use crate::memory::{Filter, Id, RecordType, Time};
+
+/// A period's place in the list that was given, a kind of thing, and how many the period has.
+pub type Count<Kind> = (usize, Kind, u64);
+
+impl Reader<'_> {
+    pub async fn first_record_at(&self) -> Result<Option<Time>> {
+        let first = "SELECT min((SELECT min(at) FROM records WHERE project = value)) FROM json_each(json_array(?, 0))";
+        let rows: Vec<(Option<i64>,)> = self.pool.fetch(sql!(first, self.project)).await?;
+        Ok(rows.first().and_then(|row| row.0).map(Time::from_micros))
+    }
+
+    /// Each period is its first microsecond, and the first after it.
+    pub async fn records_in(&self, periods: &[(i64, i64)]) -> Result<Vec<Count<RecordType>>> {
+        // Counting a range of the index for each pair is several times as fast as grouping the rows.
+        let counts = "SELECT json_group_array(json_array(p.key, k.value, (
+                          SELECT count(*) FROM records r INDEXED BY records_by_type
+                          WHERE r.project IN (?, 0) AND r.type = k.value AND r.at >= p.value ->> 0 AND r.at < p.value ->> 1
+                      ))) FROM json_each(?) p CROSS JOIN json_each(?) k";
+        self.gathered(sql!(counts, self.project, json(&periods), json(&RecordType::ALL))).await
+    }
+
+    /// The same for activity, as far as it is written.
+    pub async fn events_in(&self, periods: &[(i64, i64)]) -> Result<Vec<Count<EventKind>>> {
+        let counts = "SELECT json_group_array(json_array(p.key, k.value, (
+                          SELECT count(*) FROM activity a
+                          WHERE a.project = ? AND a.kind = k.value AND a.at >= p.value ->> 0 AND a.at < p.value ->> 1
+                      ))) FROM json_each(?) p CROSS JOIN json_each(?) k";
+        self.gathered(sql!(counts, self.project, json(&periods), json(&EventKind::ALL))).await
+    }
+
+    /// The entries that arrived last, revisions included, latest first.
+    pub async fn last_entries(&self, limit: usize) -> Result<Vec<u64>> {
+        // Every revision is in `links`. Walking `entries` backwards would read through all the other projects' text.
+        self.seqs(sql!(
+            "SELECT seq FROM (SELECT seq FROM records WHERE project IN (?1, 0) ORDER BY seq DESC LIMIT ?2)
+             UNION SELECT seq FROM links WHERE project IN (?1, 0) AND revises = 1 ORDER BY seq DESC LIMIT ?2",
+            self.project,
+            limit
+        ))
+        .await
+    }
+
+    /// The newest records under the filter that may be linked to another.
+    pub async fn linked(&self, filter: &Filter, limit: usize) -> Result<Vec<u64>> {
+        let is_linked = sql!(
+            "AND r.seq IN (
+                 SELECT seq FROM links WHERE project IN (?, 0)
+                 UNION ALL SELECT t.seq FROM links l CROSS JOIN entries t ON t.project IN (?, 0) AND t.id = l.target
+                           WHERE l.project IN (?, 0)
+                 UNION ALL SELECT c.seq FROM claims c WHERE c.project IN (?, 0) AND EXISTS (
+                           SELECT 1 FROM claims o WHERE o.project = c.project AND o.slot = c.slot AND o.seq != c.seq))
+             ORDER BY r.at DESC, r.seq DESC LIMIT ?",
+            self.project,
+            self.project,
+            self.project,
+            self.project,
+            limit
+        );
+        self.seqs(sql!("SELECT r.seq").then(self.narrowed(filter)).then(is_linked)).await
+    }
+
+    /// The newest records that name one of `ids` in `related`.
+    pub async fn relating_to(&self, ids: &[&Id], limit: usize) -> Result<Vec<u64>> {
+        let relating = "SELECT DISTINCT l.seq FROM json_each(?) j
+                        CROSS JOIN links l ON l.project IN (?, 0) AND l.target = j.value AND l.revises = 0
+                        ORDER BY l.seq DESC LIMIT ?";
+        self.seqs(sql!(relating, json(&ids), self.project, limit)).await
+    }
+}
