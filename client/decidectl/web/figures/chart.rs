@@ -1,0 +1,119 @@
+//! Activity over time, as stacked bars.
+
+use decide::v1::Period;
+use maud::{Markup, html};
+
+use crate::web::links::Links;
+use crate::web::parts::{day, empty, number};
+
+/// The daemon's name for what is counted, its label, and its colour.
+type Series = (&'static str, &'static str, &'static str);
+
+/// From the bottom of a bar up.
+const RECORDS: [Series; 3] =
+    [("change", "Changes", "change"), ("knowledge", "Knowledge", "knowledge"), ("verdict", "Verdicts", "verdict")];
+const EVENTS: [Series; 2] = [("edit", "Agents' edits", "plain"), ("denial", "Edits denied", "doubt")];
+
+/// The dates under the bars.
+const TICKS: usize = 5;
+
+fn amount(period: &Period, name: &str) -> u64 {
+    period.records.get(name).or(period.events.get(name)).copied().unwrap_or(0)
+}
+
+fn height(period: &Period, series: &[Series]) -> u64 {
+    series.iter().map(|one| amount(period, one.0)).sum()
+}
+
+fn days(period: &Period) -> String {
+    match period.first_day == period.last_day {
+        true => day(&period.first_day),
+        false => format!("{} to {}", day(&period.first_day), day(&period.last_day)),
+    }
+}
+
+/// A round number that is no less than `most`, and whose half is whole.
+fn ceiling(most: u64) -> u64 {
+    let power = 10_u64.pow(most.max(1).ilog10());
+    let mut steps = [10, 15, 20, 30, 40, 60, 80, 100].into_iter().map(|tenths| power.saturating_mul(tenths) / 10);
+    steps.find(|&top| top >= most && top.is_multiple_of(2)).unwrap_or(most)
+}
+
+pub fn draw(links: &Links, periods: &[Period]) -> Markup {
+    let has_events = periods.iter().any(|period| height(period, &EVENTS) > 0);
+    let series = [&RECORDS[..], if has_events { &EVENTS } else { &[] }].concat();
+    let busy: Vec<&Period> = periods.iter().filter(|period| height(period, &series) > 0).collect();
+    if busy.is_empty() {
+        return empty(
+            "Nothing happened in this time",
+            "Records are counted here as they are written, with the edits that hooks see.",
+        );
+    }
+    // Each date stands under the middle of an equal share of the bars.
+    let ticks = TICKS.min(periods.len());
+    html! {
+        .chart {
+            (plot(links, periods, &RECORDS, "tall"))
+            @if has_events { (plot(links, periods, &EVENTS, "short")) }
+            .dates aria-hidden="true" {
+                @for tick in 0..ticks {
+                    span { (day(&periods[(2 * tick + 1) * periods.len() / (2 * ticks)].first_day)) }
+                }
+            }
+            ul.legend {
+                @for (name, label, tone) in &series {
+                    li.(tone) { (label) " " b { (number(periods.iter().map(|period| amount(period, name)).sum())) } }
+                }
+            }
+            details {
+                summary { "As a table" }
+                .scroll tabindex="0" { table {
+                    tr { th { "Days (UTC)" } @for (_, label, _) in &series { th { (label) } } }
+                    @for period in busy.iter().rev() {
+                        tr {
+                            td { a href=(records_of(links, period)) { (days(period)) } }
+                            @for (name, ..) in &series { td { (number(amount(period, name))) } }
+                        }
+                    }
+                } }
+            }
+        }
+    }
+}
+
+fn records_of(links: &Links, period: &Period) -> String {
+    links.search(&[("since", &period.first_day), ("until", &period.last_day)])
+}
+
+/// The drawing is stretched to fit, so its text is outside it. The table says the same to a keyboard or a reader.
+fn plot(links: &Links, periods: &[Period], series: &[Series], size: &str) -> Markup {
+    let top = ceiling(periods.iter().map(|period| height(period, series)).max().unwrap_or(0));
+    let right = 10 * periods.len();
+    let scaled = |amount: u64| 100.0 * amount as f64 / top as f64;
+    // A few periods make a few bars, not a wall.
+    let width = (periods.len() as f64 / 3.0).min(7.0);
+    html! {
+        .plot.(size) aria-hidden="true" {
+            .scale { span { (number(top)) } @if size == "tall" { span { (number(top / 2)) } } span { "0" } }
+            svg viewBox={ "0 0 " (right) " 100" } preserveAspectRatio="none" {
+                path.grid d={ "M0 0H" (right) "M0 100H" (right) @if size == "tall" { "M0 50H" (right) } } {}
+                @for (place, period) in periods.iter().enumerate().filter(|(_, period)| height(period, series) > 0) {
+                    a href=(records_of(links, period)) tabindex="-1" {
+                        title {
+                            (days(period))
+                            @for (name, label, _) in series { "\n" (label) ": " (number(amount(period, name))) }
+                        }
+                        rect.lane x=(10 * place) width="10" height="100" {}
+                        @let present = series.iter().enumerate().filter(|(_, one)| amount(period, one.0) > 0);
+                        @for (below, (name, _, tone)) in present {
+                            rect.(tone) x=(format!("{:.2}", 10.0 * place as f64 + (10.0 - width) / 2.0))
+                                width=(format!("{width:.2}"))
+                                y=(format!("{:.2}", 100.0 - scaled(height(period, &series[..=below]))))
+                                height=(format!("{:.2}", scaled(amount(period, name)))) {}
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! An entity's trail: tried, reverted, re-opened. The daemon's attempts say which record is which.
+
+use decide::v1;
+use maud::{Markup, html};
+
+use crate::web::links::Links;
+use crate::web::parts::{self, badge, day, length, second, tone};
+
+/// The strip shows this many of the latest turns.
+const TURNS: usize = 6;
+
+/// A shorter pause between two steps goes unsaid.
+const PAUSE: i64 = 86_400;
+
+pub struct Step<'a> {
+    word: &'a str,
+    record: &'a v1::Record,
+    /// The revision that this step is, if it is not the record itself.
+    resolution: Option<&'a v1::Revision>,
+}
+
+impl Step<'_> {
+    fn at(&self) -> &str {
+        self.resolution.map_or(&self.record.created_at, |revision| &revision.created_at)
+    }
+
+    fn agent(&self) -> &str {
+        self.resolution.map_or(self.record.agent(), v1::Revision::agent)
+    }
+
+    fn text(&self) -> String {
+        self.resolution.map_or_else(|| parts::gist(self.record, 600), |said| parts::brief(said.reasoning(), 600))
+    }
+
+    fn seq(&self) -> u64 {
+        self.resolution.map_or(self.record.seq, |revision| revision.seq)
+    }
+}
+
+fn word<'a>(record: &'a v1::Record, attempts: &'a [v1::Attempt]) -> &'a str {
+    let is = |part: &Option<v1::Record>| part.as_ref().is_some_and(|part| part.seq == record.seq);
+    match &*record.r#type {
+        "reject" => "rejected",
+        "revert" => "reverted",
+        // A removal soon after the addition.
+        _ if attempts.iter().any(|attempt| is(&attempt.verdict)) => "reverted",
+        _ if attempts.iter().any(|attempt| is(&attempt.reopened_by)) => "re-opened",
+        _ if attempts.iter().any(|attempt| is(&attempt.attempt) && attempt.verdict.is_some()) => "tried",
+        other => other,
+    }
+}
+
+/// The trail in its own order, and at their times the two things that lift a verdict from outside it: a record on
+/// another entity, and a resolution.
+pub fn steps<'a>(
+    trail: &'a [v1::Record],
+    attempts: &'a [v1::Attempt],
+    resolved: &'a [v1::ShowResponse],
+) -> Vec<Step<'a>> {
+    let step = |record| Step { word: word(record, attempts), record, resolution: None };
+    let mut steps: Vec<Step> = trail.iter().map(step).collect();
+    let in_trail = |record: &v1::Record| trail.iter().any(|other| other.seq == record.seq);
+    let lifts = attempts.iter().filter(|attempt| attempt.verdict.as_ref().is_some_and(in_trail));
+    let lifts = lifts.filter_map(|attempt| attempt.reopened_by.as_ref()).map(step);
+    let resolutions = resolved.iter().filter_map(|shown| {
+        let record = shown.record.as_ref()?;
+        let is_verdict =
+            attempts.iter().any(|attempt| attempt.verdict.as_ref().is_some_and(|verdict| verdict.seq == record.seq));
+        let resolution = shown.revisions.iter().rfind(|revision| revision.action == "resolve")?;
+        Some(Step { word: if is_verdict { "re-opened" } else { "resolved" }, record, resolution: Some(resolution) })
+    });
+    for late in lifts.chain(resolutions) {
+        if steps.iter().all(|step| step.seq() != late.seq()) {
+            let at = |step: &Step| step.at().parse::<jiff::Timestamp>().ok();
+            let place = steps.iter().rposition(|step| at(step) <= at(&late)).map_or(0, |place| place + 1);
+            steps.insert(place, late);
+        }
+    }
+    steps
+}
+
+/// The entity's own turns, from left to right.
+pub fn strip(entity: &str, steps: &[Step]) -> Markup {
+    let is_own = |record: &v1::Record| record.entity == entity || record.also.iter().any(|name| name == entity);
+    let lifts_own = |lift: &v1::Record| {
+        steps.iter().any(|step| is_own(step.record) && step.record.superseded_by.contains(&lift.id))
+    };
+    let is_turn = |step: &&Step| match tone(step.word) {
+        "again" => is_own(step.record) || lifts_own(step.record),
+        "change" | "verdict" => is_own(step.record),
+        _ => is_own(step.record) && step.word == "decision",
+    };
+    let turns: Vec<&Step> = steps.iter().filter(is_turn).collect();
+    html! {
+        @if turns.len() > 1 {
+            ol.strip aria-label="In short" {
+                @for step in &turns[turns.len().saturating_sub(TURNS)..] {
+                    li.(tone(step.word)) {
+                        a href={ "#step-" (step.seq()) } {
+                            b { (step.word.replace('_', " ")) }
+                            span { (day(step.at())) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub fn draw(links: &Links, entity: &str, steps: &[Step]) -> Markup {
+    let pause = |place: usize| Some(second(steps[place].at())? - second(steps[place.checked_sub(1)?].at())?);
+    html! {
+        ol.timeline {
+            @for (place, step) in steps.iter().enumerate() {
+                @let Step { word, record, resolution } = step;
+                li.(tone(word)) id={ "step-" (step.seq()) } data-seq=(step.seq()) {
+                    .date {
+                        time datetime=(step.at()) title=(parts::minute(step.at())) { (day(step.at())) }
+                        @if let Some(pause) = pause(place).filter(|&pause| pause >= PAUSE) {
+                            small { (length(pause)) " later" }
+                        }
+                    }
+                    .step {
+                        .head {
+                            (badge(word))
+                            @if record.entity != entity { (parts::entity(links, &record.entity)) }
+                            @if resolution.is_none() { (parts::marks(record)) }
+                            span.by { bdi { (step.agent()) } }
+                        }
+                        a.says data-item href=(links.record(&record.id)) { (step.text()) }
+                        @if resolution.is_none() { (parts::conditions(record)) }
+                    }
+                }
+            }
+        }
+    }
+}

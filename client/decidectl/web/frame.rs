@@ -1,0 +1,172 @@
+//! What is around every page, and the pages that say why there is none.
+
+use axum::http::StatusCode;
+use axum::response::{Html, IntoResponse, Response};
+use maud::{DOCTYPE, Markup, html};
+
+use super::Site;
+use super::parts::{count, prose};
+use super::visit::{Failure, HERE, Visit};
+
+/// Each with its address, and the key that leads there after `g`.
+const TABS: [(&str, &str, &str); 4] =
+    [("Overview", "", "o"), ("Search", "search", "s"), ("Review", "review", "r"), ("Sessions", "sessions", "a")];
+
+const KEYS: [(&[&str], &str); 9] = [
+    (&["/"], "Search"),
+    (&["j", "k"], "Next and previous item; Enter opens it"),
+    (&["g", "o"], "Overview"),
+    (&["g", "s"], "Search page"),
+    (&["g", "r"], "Review"),
+    (&["g", "a"], "Agents' sessions"),
+    (&["p"], "Switch project"),
+    (&["t"], "Light or dark"),
+    (&["?"], "This list"),
+];
+
+pub struct Page {
+    pub status: StatusCode,
+    pub title: String,
+    /// The address of the tab that it is under, if any.
+    pub tab: Option<&'static str>,
+    pub body: Markup,
+}
+
+impl Page {
+    pub fn new(title: impl Into<String>, tab: Option<&'static str>, body: Markup) -> Page {
+        Page { status: StatusCode::OK, title: title.into(), tab, body }
+    }
+
+    pub fn failed(failure: &Failure) -> Page {
+        Page { status: failure.status, ..Page::new(heading(failure), None, explain(failure)) }
+    }
+}
+
+fn heading(failure: &Failure) -> &'static str {
+    match failure.status {
+        StatusCode::NOT_FOUND => "Not found",
+        StatusCode::BAD_REQUEST => "That cannot be looked up",
+        StatusCode::UNAUTHORIZED => "Open the link from your terminal",
+        _ => "The daemon could not do that",
+    }
+}
+
+pub fn explain(failure: &Failure) -> Markup {
+    html! {
+        .card.empty.failure role="alert" {
+            h2 { (heading(failure)) }
+            p.sentence { (failure.message) }
+            @if let Some(hint) = &failure.hint { p.sentence { (prose(hint)) } }
+        }
+    }
+}
+
+fn document(status: StatusCode, title: &str, body: Markup) -> Response {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) " · Decide" }
+                link rel="icon" href="/assets/icon.svg";
+                link rel="stylesheet" href="/assets/style.css";
+                // Not deferred, so that the chosen theme is set before the first paint.
+                script src="/assets/script.js" {}
+            }
+            body { (body) }
+        }
+    };
+    (status, Html(page.into_string())).into_response()
+}
+
+/// It must not give away the path that the pages are under.
+pub fn locked() -> Response {
+    let failure = Failure::new(
+        StatusCode::UNAUTHORIZED,
+        "This browser has not been let in since the view was started.",
+        "`decidectl serve` prints a link with a new token at each start. Open that, and this address will work again.",
+    );
+    document(failure.status, "Locked", html! { main #locked { (explain(&failure)) } })
+}
+
+/// For a failure outside any project.
+pub fn astray(site: &Site, failure: &Failure) -> Response {
+    let body =
+        html! { main { (explain(failure)) p.more { a href={ (site.access.base) "/" } { "Back to the overview" } } } };
+    document(failure.status, heading(failure), body)
+}
+
+fn switcher(visit: &Visit, tab: &str) -> Markup {
+    let mut projects = Vec::from_iter(&visit.projects);
+    projects.sort_by_key(|project| project.name.to_lowercase());
+    html! {
+        details #projects {
+            summary aria-label={ "Project: " (visit.project.name) } { bdi { (visit.project.name) } }
+            ul.menu {
+                @if visit.project.id.is_none() {
+                    li {
+                        a href=(visit.links.home) aria-current="true" {
+                            b { (visit.project.name) } small { "Nothing recorded yet" }
+                        }
+                    }
+                }
+                @for project in projects {
+                    li {
+                        a href={ (visit.site.access.base) "/" (project.id.as_deref().unwrap_or(HERE)) "/" (tab) }
+                          aria-current=[(project.id == visit.project.id).then_some("true")] {
+                            b { (project.name) }
+                            small {
+                                (count(project.records, "record"))
+                                @if let Some(place) = project.remote.as_ref().or(project.folders.first()) {
+                                    " · " (place)
+                                }
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub fn around(visit: &Visit, Page { status, title, tab, body }: Page) -> Response {
+    let (links, base) = (&visit.links, &visit.site.access.base);
+    let body = html! {
+        a.skip href="#main" { "Skip to the content" }
+        header.bar {
+            a.brand href=(links.home) { img src="/assets/icon.svg" alt="" width="22" height="22"; span { "Decide" } }
+            (switcher(visit, tab.unwrap_or_default()))
+            nav aria-label="Pages" {
+                @for (label, page, key) in TABS {
+                    a href=(links.page(page, &[])) data-go=(key) aria-current=[(tab == Some(page)).then_some("page")] {
+                        (label)
+                    }
+                }
+            }
+            @if tab != Some("search") {
+                form.quick role="search" action=(links.page("search", &[])) {
+                    input #q type="search" name="q" placeholder="Search records" aria-label="Search records"
+                        autocomplete="off";
+                    kbd aria-hidden="true" { "/" }
+                }
+            }
+            .tools {
+                span #link role="status" {}
+                button #theme type="button" aria-label="Switch between light and dark" title="Light or dark" {
+                    span.moon {}
+                }
+                button #help type="button" aria-label="Keyboard shortcuts" title="Keyboard shortcuts" { "?" }
+            }
+        }
+        main #main tabindex="-1" data-base=(base) data-stream=(links.page("live", &[])) data-seq=(visit.status.seq) {
+            (body)
+        }
+        dialog #keys aria-labelledby="keys-title" {
+            h2 #keys-title { "Keys" }
+            dl { @for (keys, what) in KEYS { dt { @for key in keys { kbd { (key) } } } dd { (what) } } }
+            form method="dialog" { button { "Close" } }
+        }
+    };
+    document(status, &format!("{title} · {}", visit.project.name), body)
+}

@@ -1,0 +1,165 @@
+//! The page to keep open.
+
+use decide::v1::entry::Kind;
+use decide::{message, v1};
+use maud::{Markup, html};
+
+use super::{record, review, sessions};
+use crate::web::figures::chart;
+use crate::web::frame::Page;
+use crate::web::links::Links;
+use crate::web::parts::{self, badge, byline, count, empty, gist, number, prose};
+use crate::web::visit::{Failure, MOST, Visit};
+
+/// Each with its label and the daemon's `since`, which counts back from today and so is a day short.
+const RANGES: [(&str, &str, Option<&str>); 4] = [
+    ("30d", "30 days", Some("29d")),
+    ("90d", "90 days", Some("89d")),
+    ("1y", "Year", Some("363d")),
+    ("all", "All", None),
+];
+const USUAL_RANGE: usize = 1;
+
+const FED: u32 = 10;
+const AGAINST: usize = 6;
+const FEW: usize = 3;
+
+pub async fn page(visit: &Visit) -> Result<Page, Failure> {
+    let range = RANGES.iter().find(|range| visit.query.get("range") == Some(range.0)).unwrap_or(&RANGES[USUAL_RANGE]);
+    let since = range.2.map(Into::into);
+    let (summary, working, (queue, records)) = tokio::try_join!(
+        visit.call(message!(v1::SummaryRequest { caller: visit.caller(), since, limit: Some(FED) })),
+        visit.call(message!(v1::ListSessionsRequest { caller: visit.caller(), limit: Some(MOST) })),
+        review::queue(visit, None, FEW as u32, 1),
+    )?;
+    let (links, project, working) = (&visit.links, &visit.project, working.sessions);
+    let standing = |types: &[&str]| types.iter().filter_map(|kind| visit.status.active.get(*kind)).sum::<u64>();
+    let verdicts = links.search(&[("type", "reject,revert"), ("status", "active,disputed")]);
+    let decisions = links.search(&[("type", "decision,warning"), ("status", "active,disputed")]);
+    let tiles = [
+        ("verdict", standing(&["reject", "revert"]), "Rejections and reverts", &verdicts),
+        ("knowledge", standing(&["decision", "warning"]), "Decisions and warnings", &decisions),
+        ("doubt", queue.total, "To review", &links.page("review", &[])),
+        ("change", working.len() as u64, "Sessions at work", &links.page("sessions", &[])),
+    ];
+    let body = html! {
+        #top data-live {
+            .title {
+                h1 { bdi { (project.name) } }
+                p {
+                    (count(project.records, "record"))
+                    @if let Some(branch) = &visit.status.branch { " · seen from " code { (branch) } }
+                }
+            }
+            @if project.records == 0 { (welcome(visit)) }
+            .tiles {
+                @for (tone, how_many, label, link) in tiles {
+                    a.tile.(tone) href=(link) { b { (number(how_many)) } span { (label) } }
+                }
+            }
+        }
+        .columns.lead {
+            section.card #activity data-live {
+                header {
+                    h2 { "Activity" }
+                    nav.choice aria-label="Range" {
+                        @for (name, label, _) in RANGES {
+                            @let current = (name == range.0).then_some("true");
+                            a href=(visit.query.with("range", name)) aria-current=[current] { (label) }
+                        }
+                    }
+                }
+                (chart::draw(links, &summary.periods))
+            }
+            section.card #working data-live {
+                header { h2 { "Working now" } a href=(links.page("sessions", &[])) { "All sessions" } }
+                @if working.is_empty() {
+                    (empty("Nobody is at work", "An open session shows here, with the files that it edits."))
+                }
+                ul.rows { @for session in working.iter().take(FEW) { li { (sessions::row(visit, session)) } } }
+            }
+        }
+        .columns {
+            div {
+                section.card #against data-live {
+                    header {
+                        h2 { "Stands rejected" }
+                        @if summary.more_against || summary.against.len() > AGAINST {
+                            a href=(verdicts) { "All rejections and reverts" }
+                        }
+                    }
+                    @if summary.against.is_empty() {
+                        (empty("Nothing stands rejected", "What is ruled out or reverted shows here, with the reason."))
+                    }
+                    ul.rows {
+                        @for attempt in summary.against.iter().take(AGAINST) { li { (against(links, attempt)) } }
+                    }
+                }
+                section.card #review data-live {
+                    header { h2 { "Needs review" } a href=(links.page("review", &[])) { "The queue" } }
+                    @if queue.items.is_empty() { (review::nothing()) }
+                    ul.rows { @for item in &queue.items { li { (review::line(links, item, &records)) } } }
+                }
+            }
+            section.card #feed data-live {
+                header { h2 { "Live feed" } a href=(links.search(&[])) { "All records" } }
+                @if summary.latest.is_empty() {
+                    (empty("Waiting for the first record", "It will appear here as it is written."))
+                }
+                ul.rows { @for entry in &summary.latest { (fed(links, entry)) } }
+            }
+        }
+    };
+    Ok(Page::new("Overview", Some(""), body))
+}
+
+fn welcome(visit: &Visit) -> Markup {
+    html! {
+        section.card.welcome {
+            h2 { "Nothing is recorded here yet" }
+            ol {
+                li { (prose("`decidectl setup` connects your coding agents, which then record as they work.")) }
+                li { (prose("`decidectl import --from-git` finds the reverts that are already in the history.")) }
+                li {
+                    (prose("`decidectl log deps/redis reject -r \"One more server\"` records a verdict by hand."))
+                }
+            }
+            @if visit.projects.iter().any(|project| project.records > 0) {
+                p { "Your other projects are in the menu at the top." }
+            }
+        }
+    }
+}
+
+fn against(links: &Links, attempt: &v1::Attempt) -> Markup {
+    html! {
+        @if let Some(verdict) = &attempt.verdict {
+            .head {
+                (badge(&attempt.standing)) (parts::entity(links, &attempt.entity)) (parts::marks(verdict))
+                (byline(verdict.agent.as_deref(), &verdict.created_at))
+            }
+            a.says data-item href=(links.record(&verdict.id)) { (gist(verdict, 150)) }
+            @if let Some(condition) = &verdict.stale_when {
+                p.condition { b { "Re-open if" } " " bdi { (parts::brief(condition, 160)) } }
+            }
+        }
+    }
+}
+
+fn fed(links: &Links, entry: &v1::Entry) -> Markup {
+    match &entry.kind {
+        Some(Kind::Record(record)) => html! { li data-seq=(record.seq) { (parts::row(links, record)) } },
+        Some(Kind::Revision(revision)) => html! {
+            li data-seq=(revision.seq) {
+                .head {
+                    (badge(&revision.action)) (parts::entity(links, &revision.entity))
+                    (byline(revision.agent.as_deref(), &revision.created_at))
+                }
+                a.says data-item href=(links.record(&revision.target)) {
+                    (parts::brief(&record::revised(revision), 220))
+                }
+            }
+        },
+        _ => html! {},
+    }
+}

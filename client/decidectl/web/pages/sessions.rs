@@ -1,0 +1,68 @@
+//! Who is working where, and who was.
+
+use decide::{message, v1};
+use maud::{Markup, html};
+
+use crate::web::frame::Page;
+use crate::web::parts::{self, badge, brief, empty, when};
+use crate::web::visit::{Failure, Visit};
+
+/// Of the places that a session works in, this many are named in a list.
+const PLACES: usize = 4;
+
+pub async fn page(visit: &Visit) -> Result<Page, Failure> {
+    let limit = visit.limit(50)?;
+    let request = message!(v1::ListSessionsRequest { caller: visit.caller(), all: true, limit: Some(limit) });
+    let sessions = visit.call(request).await?.sessions;
+    let (live, past): (Vec<_>, Vec<_>) = sessions.iter().partition(|session| session.status == "live");
+    let body = html! {
+        #sessions data-live {
+            .title { h1 { "Sessions" } p { "Open one for its receipts: what the agent was told, and why." } }
+            @if sessions.is_empty() {
+                .card {
+                    (empty(
+                        "No agent has worked here yet",
+                        "`decidectl setup` installs the hooks that start a session and keep its receipts.",
+                    ))
+                }
+            }
+            @for (label, sessions) in [("Working now", live), ("Earlier", past)] { @if !sessions.is_empty() {
+                section.card {
+                    header { h2 { (label) } } ul.rows { @for session in sessions { li { (row(visit, session)) } } }
+                }
+            } }
+            @if sessions.len() == limit as usize { (parts::more(visit, limit, "Show more")) }
+        }
+    };
+    Ok(Page::new("Sessions", Some("sessions"), body))
+}
+
+pub fn row(visit: &Visit, session: &v1::Session) -> Markup {
+    let files = session.files.iter().filter(|file| !session.entities.contains(file));
+    let places: Vec<&String> = session.entities.iter().chain(files).collect();
+    let worktree = session.root.rsplit('/').next().filter(|name| !name.is_empty() && session.root != visit.status.root);
+    html! {
+        .head {
+            (badge(&session.status))
+            b { bdi { (brief(&session.agent, 40)) } }
+            @if let Some(branch) = &session.branch { code { (branch) } }
+            @if let Some(folder) = worktree {
+                span.mark.plain title=(session.root) { "in " (folder) }
+            }
+            span.by { (when(&session.seen_at)) }
+        }
+        a.says data-item href=(visit.links.session(&session.id)) {
+            @if let Some(about) = session.focus.as_ref().or(session.note.as_ref()) {
+                (brief(about, 220))
+            } @else {
+                "Session " (brief(&session.id, 40))
+            }
+        }
+        @if !places.is_empty() {
+            p.places {
+                @for place in places.iter().take(PLACES) { (parts::entity(&visit.links, place)) }
+                @if places.len() > PLACES { span { "and " (places.len() - PLACES) " more" } }
+            }
+        }
+    }
+}

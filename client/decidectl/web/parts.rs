@@ -1,0 +1,186 @@
+//! The small pieces that pages share. `maud` escapes every string, and nothing here or elsewhere bypasses that.
+
+use decide::v1;
+use jiff::Timestamp;
+use maud::{Markup, html};
+
+use super::links::Links;
+use super::visit::{MOST, Records, Visit};
+
+/// The record types by group, for the search form and for colours. One that came later is shown all the same.
+pub const TYPES: [(&str, &str); 3] = [
+    ("verdict", "reject,revert,supersede"),
+    ("knowledge", "decision,warning,discovery,outcome,fact,preference,summary"),
+    ("change", "add,create,index_add,modify,retype,migrate,rename,remove,delete,index_remove"),
+];
+
+/// The class that colours a type, a standing, or a kind of item or event.
+pub fn tone(word: &str) -> &'static str {
+    match word {
+        "reject" | "revert" | "rejected" | "reverted" | "dispute" | "disputed" | "denial" => "verdict",
+        "supersede" | "reopened" | "re-opened" => "again",
+        "warning" | "stale" | "withheld" | "override" | "duplicate" | "inbox" => "doubt",
+        "live" => "knowledge",
+        "tried" => "change",
+        _ => TYPES.iter().find(|(_, types)| types.split(',').any(|kind| kind == word)).map_or("plain", |group| group.0),
+    }
+}
+
+pub fn badge(word: &str) -> Markup {
+    html! { span.badge.(tone(word)) { (if word == "reopened" { "re-opened".into() } else { word.replace('_', " ") }) } }
+}
+
+/// What is unusual about a record: its status, its priority and its flags.
+pub fn marks(record: &v1::Record) -> Markup {
+    html! {
+        @if record.status != "active" { span.mark.(tone(&record.status)) { (record.status) } }
+        @if matches!(&*record.priority, "critical" | "high") { span.mark.verdict { (record.priority) } }
+        @for flag in &record.flags { span.mark.doubt { (flag.replace('_', " ")) } }
+        @if record.global { span.mark.plain { "global" } }
+        @if record.private { span.mark.plain { "private" } }
+    }
+}
+
+pub fn number(number: u64) -> String {
+    let digits = number.to_string();
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    groups.collect::<Vec<_>>().join(",")
+}
+
+pub fn count(how_many: u64, noun: &str) -> String {
+    format!("{} {noun}{}", number(how_many), if how_many == 1 { "" } else { "s" })
+}
+
+/// On one line, and at most this many characters.
+pub fn brief(text: &str, most: usize) -> String {
+    let mut characters = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
+    let start: String = characters.by_ref().take(most).collect();
+    if characters.next().is_some() { format!("{}…", start.trim_end()) } else { start }
+}
+
+/// Our own sentences, with what is between backticks set as code.
+pub fn prose(text: &str) -> Markup {
+    html! {
+        @for (place, part) in text.split('`').enumerate() { @if place % 2 == 1 { code { (part) } } @else { (part) } }
+    }
+}
+
+/// A number of seconds, in its largest unit.
+pub fn length(seconds: i64) -> String {
+    let units = [(365 * 86_400, "year"), (30 * 86_400, "month"), (86_400, "day"), (3600, "hour"), (60, "minute")];
+    let (size, unit) = units.into_iter().find(|unit| seconds >= unit.0).unwrap_or((1, "second"));
+    count((seconds / size).unsigned_abs(), unit)
+}
+
+pub fn second(at: &str) -> Option<i64> {
+    at.parse::<Timestamp>().ok().map(Timestamp::as_second)
+}
+
+/// A time or a date, as `14 Mar 2026`.
+pub fn day(at: &str) -> String {
+    let date = at.get(..10).and_then(|date| date.parse::<jiff::civil::Date>().ok());
+    date.map_or_else(|| at.into(), |date| date.strftime("%-d %b %Y").to_string())
+}
+
+pub fn minute(at: &str) -> String {
+    format!("{}, {} UTC", day(at), at.get(11..16).unwrap_or_default())
+}
+
+/// How long ago, or the day once that says more.
+pub fn when(at: &str) -> Markup {
+    let text = match second(at).map(|then| Timestamp::now().as_second() - then) {
+        Some(0..60) => "just now".into(),
+        Some(age @ 60..1_209_600) => format!("{} ago", length(age)),
+        _ => day(at),
+    };
+    html! { time datetime=(at) title=(minute(at)) { (text) } }
+}
+
+/// A record's text on one line.
+pub fn gist(record: &v1::Record, most: usize) -> String {
+    let slot =
+        record.value.as_ref().map(|value| record.key.as_ref().map_or(value.clone(), |key| format!("{key} = {value}")));
+    let renamed = record.renamed_from.as_ref().map(|from| format!("From {from}"));
+    let parts = [&renamed, &record.title, &slot, &record.reasoning].into_iter().flatten().map(|part| brief(part, most));
+    Some(brief(&parts.collect::<Vec<_>>().join(": "), most))
+        .filter(|gist| !gist.is_empty())
+        .unwrap_or("No reason given".into())
+}
+
+pub fn entity(links: &Links, name: &str) -> Markup {
+    html! { a.entity href=(links.entity(name)) { (if name == "." { "the project" } else { name }) } }
+}
+
+pub fn byline(agent: Option<&str>, at: &str) -> Markup {
+    html! { span.by { @if let Some(agent) = agent { bdi { (brief(agent, 40)) } " · " } (when(at)) } }
+}
+
+/// A record as an item of a list, with `text` as the link to it.
+pub fn row_saying(links: &Links, record: &v1::Record, text: Markup) -> Markup {
+    html! {
+        .head {
+            (badge(&record.r#type)) (entity(links, &record.entity)) (marks(record))
+            (byline(record.agent.as_deref(), &record.created_at))
+        }
+        a.says data-item href=(links.record(&record.id)) { (text) }
+    }
+}
+
+pub fn row(links: &Links, record: &v1::Record) -> Markup {
+    row_saying(links, record, html! { (gist(record, 150)) })
+}
+
+/// The same by its id, which may not be here.
+pub fn row_of(links: &Links, records: &Records, id: &str) -> Markup {
+    match records.get(id) {
+        Some(record) => row(links, record),
+        None => html! { .head { a.entity data-item href=(links.record(id)) { (id) } } },
+    }
+}
+
+/// When to think again.
+pub fn conditions(record: &v1::Record) -> Markup {
+    let stale = if tone(&record.r#type) == "verdict" { "Re-open if" } else { "Stale if" };
+    let all = [
+        ("Constraint", &record.constraint),
+        (stale, &record.stale_when),
+        ("Expires", &record.expires_when),
+        ("Revisit after", &record.revisit_after),
+    ];
+    html! {
+        @for (label, text) in all { @if let Some(text) = text { p.condition { b { (label) } " " bdi { (text) } } } }
+    }
+}
+
+pub fn empty(title: &str, advice: &str) -> Markup {
+    html! { .empty { b { (title) } p { (prose(advice)) } } }
+}
+
+/// The way to a longer list, under one that has reached its limit.
+pub fn more(visit: &Visit, limit: u32, label: &str) -> Markup {
+    html! {
+        p.more {
+            @if limit < MOST { a href=(visit.query.with("n", &(limit * 4).min(MOST).to_string())) { (label) } }
+            @else { "A page lists " (number(MOST.into())) " at most." }
+        }
+    }
+}
+
+/// Says that the page is of an earlier date.
+pub fn dated(visit: &Visit) -> Markup {
+    html! {
+        @if let Some(as_of) = &visit.links.as_of {
+            p.notice {
+                "As things stood at " b { (as_of) } ". " a href=(visit.query.with("as_of", "")) { "Back to today" }
+            }
+        }
+    }
+}
+
+/// A date picker, unless the value is a time or an age, which a picker would drop.
+pub fn date_field(visit: &Visit, name: &str, label: &str) -> Markup {
+    let value = visit.query.get(name);
+    let is_date =
+        value.is_none_or(|value| value.parse::<jiff::civil::Date>().is_ok_and(|date| date.to_string() == value));
+    html! { label { (label) input type=(if is_date { "date" } else { "text" }) name=(name) value=[value]; } }
+}
