@@ -176,3 +176,14 @@ fn a_search_without_a_model_says_so() {
     assert_has(&project.ctl(&["doctor"]).ok(), &["words alone"]);
     assert_eq!(project.ctl(&["prior-attempts", "deps/redis"]).stderr, "");
 }
+
+#[test]
+fn a_sentence_finds_synonyms_below_its_own_words_and_never_with_confidence() {
+    let project = Project::new();
+    project.import(&many(30, "decision", "Nothing of note"));
+    project.log("same", "reject", "Forbid empty folders");
+    project.log("other", "reject", "Prohibit missing directories");
+    assert_eq!(entities(&project, "forbid empty folders"), ["same", "other"]);
+    assert_eq!(entities(&project, "folders"), ["same"]);
+    assert_eq!(project.list(&["prior-attempts", "-d", "ban null dirs"], "/confident"), ["false", "false"]);
+}

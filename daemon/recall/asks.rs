@@ -1,5 +1,7 @@
 //! What a prompt asks for, apart from the logs and code that are pasted into it.
 
+use std::sync::LazyLock;
+
 use super::passage::sentences;
 use super::terms;
 
@@ -11,6 +13,12 @@ const ASK_BYTES: usize = 140;
 
 /// How many asks are taken from each end.
 const ASKS_PER_END: usize = 2;
+
+/// The words of a line that only introduces what is pasted, such as "Here is the error that I get:".
+const INTRODUCING: &str = "here below following get got see saw say said show shown print give gave happen now still \
+    again full whole error output log message result trace traceback stack stacktrace console terminal";
+
+static INTRODUCTIONS: LazyLock<Vec<String>> = LazyLock::new(|| terms::of_query(INTRODUCING, usize::MAX));
 
 /// A few short pieces of the prompt, each to be searched for by itself.
 pub fn of(prompt: &str) -> Vec<String> {
@@ -28,7 +36,10 @@ pub fn of(prompt: &str) -> Vec<String> {
             }
         }
     }
-    asks.retain(|ask| terms::says_something(ask));
+    let only_introduces = |ask: &str| {
+        ask.ends_with(':') && terms::of_query(ask, usize::MAX).iter().all(|term| INTRODUCTIONS.contains(term))
+    };
+    asks.retain(|ask| terms::says_something(ask) && !only_introduces(ask));
     if asks.len() > 2 * ASKS_PER_END {
         asks.drain(ASKS_PER_END..asks.len() - ASKS_PER_END);
     }
@@ -108,6 +119,6 @@ mod tests {
     #[test]
     fn a_short_prompt_is_taken_whole_and_an_empty_one_asks_nothing() {
         assert_eq!(of("npm i moment@2.30.1"), ["npm i moment@2.30.1"]);
-        assert!(of("can you do that?").is_empty() && of("\n\n").is_empty());
+        assert!(of("can you do that?").is_empty() && of("\n\n").is_empty() && of("Here's the full output:").is_empty());
     }
 }

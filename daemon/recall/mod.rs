@@ -8,6 +8,7 @@ mod prompt;
 mod query;
 mod sense;
 mod sieve;
+mod synonyms;
 pub mod terms;
 mod words;
 

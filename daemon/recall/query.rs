@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::confidence::{Bars, runners_up};
 use super::sense::Sense;
 use super::sieve::Sieve;
-use super::words::Words;
+use super::words::{Score, Words};
 use super::{Hit, Match, RETIRED, passage};
 use crate::fault::Result;
 use crate::meaning::Index;
@@ -35,14 +35,19 @@ pub struct Query<'a> {
 
 struct Scored {
     known: Arc<Known>,
-    words: f64,
+    words: Score,
     /// `None` without a model, and until the record is embedded.
     likeness: Option<f64>,
 }
 
 impl Scored {
-    fn with_meaning(&self) -> f64 {
-        self.likeness.unwrap_or(self.words) + WORDS_WEIGHT * self.words
+    fn with_meaning(&self, words: f64) -> f64 {
+        self.likeness.unwrap_or(words) + WORDS_WEIGHT * words
+    }
+
+    /// What confidence rests on.
+    fn evidence(&self) -> f64 {
+        self.with_meaning(self.words.literal)
     }
 }
 
@@ -65,25 +70,26 @@ impl<'a> Query<'a> {
         let scores =
             |score: fn(&Scored) -> f64| scored.iter().map(move |scored| (&scored.known.record.entity, score(scored)));
         let bars = Bars::new(
-            runners_up(scores(|scored| scored.words), Vec::new()),
-            runners_up(scores(Scored::with_meaning), self.sense.iter().flat_map(Sense::triteness).collect()),
+            runners_up(scores(|scored| scored.words.literal), Vec::new()),
+            runners_up(scores(Scored::evidence), self.sense.iter().flat_map(Sense::triteness).collect()),
             self.words.count(),
             self.words.records(),
             self.sense.as_ref().is_some_and(Sense::has_one_encoder),
         );
 
-        let is_related = |scored: &Scored| scored.words > 0.0 || scored.likeness > Some(MIN_LIKENESS);
+        let is_related = |scored: &Scored| scored.words.with_synonyms > 0.0 || scored.likeness > Some(MIN_LIKENESS);
         let hit = |scored: Scored| {
+            let words = scored.words.with_synonyms;
             // From the least likeness up, since only a positive score can be halved.
             let score = match self.sense {
-                Some(_) => (scored.with_meaning() - MIN_LIKENESS).max(WORDS_WEIGHT * scored.words),
-                None => scored.words,
+                Some(_) => (scored.with_meaning(words) - MIN_LIKENESS).max(WORDS_WEIGHT * words),
+                None => words,
             };
-            let is_in_words = scored.words > 0.0 && scored.likeness <= Some(2.0 * scored.words);
+            let is_in_words = words > 0.0 && scored.likeness <= Some(2.0 * words);
             Hit {
                 score: if scored.known.status.stands() { score } else { score * RETIRED },
                 how: Some(if is_in_words { Match::Words } else { Match::Meaning }),
-                confident: bars.are_cleared(scored.words, scored.likeness.map(|_| scored.with_meaning())),
+                confident: bars.are_cleared(scored.words.literal, scored.likeness.map(|_| scored.evidence())),
                 passage: None,
                 known: scored.known,
             }

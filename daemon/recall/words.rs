@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::sieve::Sieve;
+use super::synonyms;
 use super::terms::{self, Matcher};
 use crate::fault::Result;
 use crate::memory::Record;
@@ -17,6 +18,12 @@ const LENGTH_PENALTY: f64 = 0.75;
 /// What an occurrence counts for, against one in the reasoning.
 const IN_HEADING: f64 = 2.0;
 const IN_PASSING: f64 = 0.5;
+
+/// What a synonym counts for, against the word itself.
+const IN_OTHER_WORDS: f64 = 0.75;
+
+/// A query of fewer terms is a name or a keyword, and is meant as it is typed.
+const SENTENCE_TERMS: usize = 3;
 
 /// A smaller project would make each of its words look common.
 const MIN_RECORDS: u64 = 20;
@@ -48,18 +55,40 @@ struct Term {
     in_heading: Vec<u64>,
 }
 
+/// A term together with its synonyms, as if they were one word.
+struct Group {
+    term: usize,
+    /// The term comes first.
+    words: Vec<String>,
+    weight: f64,
+    /// The records that have any of them, if those are few.
+    anywhere: Vec<u64>,
+}
+
+/// A record's BM25 score, as a share of the most that any record could score.
+#[derive(Clone, Copy)]
+pub struct Score {
+    pub literal: f64,
+    pub with_synonyms: f64,
+}
+
 /// A query's terms, and what the index says of them.
 pub struct Words<'a> {
     lexicon: Lexicon<'a>,
+    /// Finds the terms, and after them each group's synonyms.
     matcher: Matcher,
     terms: Vec<Term>,
+    groups: Vec<Group>,
+    /// The place in `groups` of each synonym.
+    group_of: Vec<usize>,
 }
 
 impl<'a> Words<'a> {
     pub async fn look_up(lexicon: Lexicon<'a>, text: &str) -> Result<Words<'a>> {
         let wanted = terms::of_query(text, MAX_TERMS);
         // In a sentence, a word of three letters is inside too many others: `use`, `house`, `because`.
-        let shortest = if wanted.len() > 2 { terms::MIN_TAIL + 1 } else { terms::MIN_TAIL };
+        let is_sentence = wanted.len() >= SENTENCE_TERMS;
+        let shortest = if is_sentence { terms::MIN_TAIL + 1 } else { terms::MIN_TAIL };
         let parts: Vec<&str> =
             wanted.iter().map(String::as_str).filter(|term| term.chars().count() >= shortest).collect();
         let hosts = lexicon.hosts(&parts).await?;
@@ -73,7 +102,15 @@ impl<'a> Words<'a> {
             }
         };
         let terms = wanted.iter().map(term).collect();
-        let mut words = Words { lexicon, matcher: Matcher::new(wanted), terms };
+        let (mut groups, mut group_of, mut sought) = (Vec::new(), Vec::new(), wanted.clone());
+        let others = if is_sentence { synonyms::of(&wanted) } else { Vec::new() };
+        for (term, others) in others.into_iter().enumerate().filter(|(_, others)| !others.is_empty()) {
+            group_of.resize(group_of.len() + others.len(), groups.len());
+            let words = [&wanted[term..=term], &others].concat();
+            groups.push(Group { term, words, weight: 0.0, anywhere: Vec::new() });
+            sought.extend(others);
+        }
+        let mut words = Words { lexicon, matcher: Matcher::new(sought), terms, groups, group_of };
         words.read_postings().await?;
         Ok(words)
     }
@@ -86,7 +123,10 @@ impl<'a> Words<'a> {
             (field, if field == Field::Any { &forms[..1] } else { &forms[..] })
         };
         let mut order: Vec<usize> = (0..self.terms.len()).collect();
-        let samples = self.lexicon.postings(order.iter().map(|&term| list(term, Field::Any)), SAMPLE).await?;
+        let (samples, group_samples) = tokio::try_join!(
+            self.lexicon.postings(order.iter().map(|&term| list(term, Field::Any)), SAMPLE),
+            self.lexicon.postings(self.groups.iter().map(|group| (Field::Any, &group.words[..])), SAMPLE)
+        )?;
         let counts: Vec<usize> = samples.iter().map(|sample| extrapolate(sample, totals)).collect();
         order.sort_by_key(|&term| counts[term]);
 
@@ -114,15 +154,21 @@ impl<'a> Words<'a> {
             }
         }
         let records = self.records() as f64;
+        let weight = |count: f64| ((records + 1.0) / (count.min(records) + 0.5)).ln();
+        // Between what is known and what is guessed, since the sample may be a burst on one subject.
+        let hedged = |estimate: usize| (estimate.min(SAMPLE) as f64 * estimate as f64).sqrt();
         for (term, estimate) in self.terms.iter_mut().zip(counts) {
-            let count = match &term.anywhere {
+            term.weight = weight(match &term.anywhere {
                 // A term that is only ever inside other words is as common as they are.
                 Some(seqs) if seqs.is_empty() => term.in_heading.len() as f64,
                 Some(seqs) => seqs.len() as f64,
-                // Between what is known and what is guessed, since the sample may be a burst on one subject.
-                None => (SAMPLE as f64 * estimate as f64).sqrt(),
-            };
-            term.weight = ((records + 1.0) / (count.min(records) + 0.5)).ln();
+                None => hedged(estimate),
+            });
+        }
+        for (group, sample) in self.groups.iter_mut().zip(group_samples) {
+            group.weight =
+                IN_OTHER_WORDS * weight(hedged(extrapolate(&sample, totals))).min(self.terms[group.term].weight);
+            group.anywhere = Some(sample).filter(|sample| sample.len() < SAMPLE).unwrap_or_default();
         }
         Ok(())
     }
@@ -144,6 +190,11 @@ impl<'a> Words<'a> {
             gains.extend(term.anywhere.iter().flatten().map(|&seq| (seq, once)));
             let extra = if term.anywhere.is_some() { headed - once } else { headed };
             gains.extend(term.in_heading.iter().map(|&seq| (seq, extra)));
+        }
+        for group in &self.groups {
+            let own = self.terms[group.term].anywhere.as_deref().unwrap_or_default();
+            let others = group.anywhere.iter().filter(|seq| own.binary_search(seq).is_err());
+            gains.extend(others.map(|&seq| (seq, saturate(1.0) * group.weight)));
         }
         // The stable sort merges runs that are in order already.
         gains.sort_by_key(|&(seq, _)| seq);
@@ -180,15 +231,20 @@ impl<'a> Words<'a> {
         Ok(found)
     }
 
-    /// The record's BM25 score, as a share of the most that any record could score.
-    pub fn score(&self, record: &Record) -> f64 {
-        let mut counts = vec![0.0; self.terms.len()];
-        let mut tally = |text, worth| self.matcher.find(text, |term| counts[term] += worth);
+    /// Calls `emit` with the place of each term that occurs, or for a synonym with its group's place after the terms.
+    fn find(&self, text: &str, mut emit: impl FnMut(usize)) -> usize {
+        let terms = self.terms.len();
+        self.matcher.find(text, |found| emit(found.checked_sub(terms).map_or(found, |at| terms + self.group_of[at])))
+    }
+
+    pub fn score(&self, record: &Record) -> Score {
+        let mut counts = vec![0.0; self.terms.len() + self.groups.len()];
+        let mut tally = |text, worth| self.find(text, |term| counts[term] += worth);
         let length = terms::heading(record).map(|text| tally(text, IN_HEADING)).sum::<usize>()
             + terms::body(record).map(|text| tally(text, 1.0)).sum::<usize>();
         // A diff repeats its names on every line, and its length says nothing about the reasoning's.
-        let mut in_passing = vec![false; self.terms.len()];
-        record.diff.as_deref().map(|diff| self.matcher.find(diff, |term| in_passing[term] = true));
+        let mut in_passing = vec![false; counts.len()];
+        record.diff.as_deref().map(|diff| self.find(diff, |term| in_passing[term] = true));
         for name in terms::names(record).filter(|_| self.terms.iter().any(|term| term.forms.len() > 1)) {
             terms::parts(name, |part| {
                 let is_host = |term: &Term| term.forms[1..].iter().any(|host| host == part);
@@ -199,18 +255,24 @@ impl<'a> Words<'a> {
         let totals = self.lexicon.totals;
         let usual = (totals.terms as f64 / totals.records.max(1) as f64).max(1.0);
         let stretch = 1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length as f64 / usual;
-        let shares = counts
-            .iter()
-            .zip(in_passing)
-            .map(|(count, passing)| saturate((count + IN_PASSING * f64::from(passing)) / stretch));
-        let score: f64 = shares.zip(&self.terms).map(|(share, term)| share * term.weight).sum();
-        score / self.terms.iter().map(|term| term.weight).sum::<f64>().max(f64::EPSILON)
+        let count = |place: usize| (counts[place] + IN_PASSING * f64::from(in_passing[place])) / stretch;
+        let own = |term: usize| saturate(count(term)) * self.terms[term].weight;
+        let more = |(group, place): (&Group, usize)| {
+            (saturate(count(group.term) + count(place)) * group.weight - own(group.term)).max(0.0)
+        };
+        let most = self.terms.iter().map(|term| term.weight).sum::<f64>().max(f64::EPSILON);
+        let literal = (0..self.terms.len()).map(own).sum::<f64>() / most;
+        let more: f64 = self.groups.iter().zip(self.terms.len()..).map(more).sum();
+        Score { literal, with_synonyms: literal + more / most }
     }
 
     /// The weight of the distinct terms that a piece of text has.
     pub fn weight_in(&self, text: &str) -> f64 {
         let mut weights = vec![0.0; self.terms.len()];
-        self.matcher.find(text, |term| weights[term] = self.terms[term].weight);
+        self.find(text, |place| match place.checked_sub(self.terms.len()).map(|group| &self.groups[group]) {
+            Some(group) => weights[group.term] = group.weight.max(weights[group.term]),
+            None => weights[place] = self.terms[place].weight,
+        });
         weights.iter().sum()
     }
 }
