@@ -2,16 +2,19 @@
 //!
 //! They read real text from `../shared/data/recall`, or from the folder in `RECALL_DATA`.
 
+mod alone;
+mod contender;
 mod corpus;
-mod governance;
-mod hooks;
-mod lookups;
+mod floors;
 mod measure;
 mod recall;
+mod scale;
+mod selvedge;
 mod sharing;
 #[path = "../tests/support/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 mod support;
+mod versus;
 
 use std::process::ExitCode;
 
@@ -21,13 +24,14 @@ use crate::measure::Report;
 type Section = fn(&Large, &mut Report);
 
 const SECTIONS: &[(&str, Section)] = &[
-    ("lookups", lookups::run),
-    ("hooks", hooks::run),
-    ("governance", governance::run),
+    ("alone", alone::run),
+    ("tenfold", scale::tenfold),
+    ("selvedge", versus::run),
     ("sharing", sharing::run),
     ("recall", recall::quality),
     ("recall-development", recall::development),
     ("recall-speed", recall::speed),
+    ("busy", scale::busy),
 ];
 
 fn main() -> ExitCode {

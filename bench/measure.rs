@@ -1,11 +1,16 @@
 //! Timing, and the lines of the report.
 
-use std::process::Command;
 use std::time::{Duration, Instant};
 
-use crate::support::run;
+use crate::floors::spawn_nothing;
+use crate::support::mib;
 
 pub const ROUNDS: usize = 500;
+
+const TURNS: usize = 10;
+
+/// A slow side ends its turn after this long.
+const TURN: Duration = Duration::from_millis(700);
 
 pub fn time(work: impl FnOnce()) -> Duration {
     let started = Instant::now();
@@ -18,6 +23,22 @@ pub fn median(mut times: Vec<Duration>) -> Duration {
     times[times.len() / 2]
 }
 
+/// The median time of a call that takes the number of its round.
+pub fn typical(mut call: impl FnMut(usize)) -> Duration {
+    median((0..ROUNDS).map(|round| time(|| call(round))).collect())
+}
+
+/// The median times of two sides, which take turns so that the machine's mood hits both.
+pub fn in_turns(mut call: impl FnMut(usize, usize)) -> [Duration; 2] {
+    let mut times = [Vec::new(), Vec::new()];
+    for side in (0..2 * TURNS).map(|turn| turn % 2) {
+        let (started, first) = (Instant::now(), times[side].len());
+        let rounds = (first..first + ROUNDS / TURNS).take_while(|_| started.elapsed() < TURN);
+        times[side].extend(rounds.map(|round| time(|| call(side, round))));
+    }
+    times.map(median)
+}
+
 #[derive(Default)]
 pub struct Report {
     pub misses: usize,
@@ -26,31 +47,31 @@ pub struct Report {
 impl Report {
     pub fn line(&mut self, what: &str, measured: &str, target: &str, is_met: bool) {
         self.misses += usize::from(!is_met);
-        println!("{what:44} {measured:32} target {target:12} {}", if is_met { "met" } else { "MISSED" });
+        println!("{what:44} {measured:56} target {target:12} {}", if is_met { "met" } else { "MISSED" });
     }
 
-    /// Times a call that takes the number of its round.
-    pub fn within(&mut self, what: &str, target: Duration, mut call: impl FnMut(usize)) {
-        self.took(what, median((0..ROUNDS).map(|round| time(|| call(round))).collect()), target);
+    pub fn within(&mut self, what: &str, target: Duration, call: impl FnMut(usize)) {
+        self.took(what, typical(call), target);
     }
 
     pub fn took(&mut self, what: &str, measured: Duration, target: Duration) {
         self.line(what, &format!("{measured:.2?}"), &format!("< {target:?}"), measured < target);
     }
 
-    /// Times a whole process in turns with one that does nothing, so that the machine's mood hits both.
-    pub fn spawns(&mut self, what: &str, target: f64, mut process: impl FnMut(usize)) {
-        let nothing =
-            ["/bin/true", "/usr/bin/true"].into_iter().find(|path| std::path::Path::new(path).exists()).unwrap();
-        let pair = |round| (time(|| drop(run(Command::new(nothing).env_clear()))), time(|| process(round)));
-        let (floor, measured) = (0..ROUNDS).map(pair).unzip();
-        let (floor, measured) = (median(floor), median(measured));
-        let ratio = measured.as_secs_f64() / floor.as_secs_f64();
-        self.line(
-            what,
-            &format!("{measured:.2?} = {ratio:.1} × {floor:.2?}"),
-            &format!("< {target} ×"),
-            ratio < target,
-        );
+    /// Holds a time to a multiple of another.
+    pub fn ratio(&mut self, what: &str, target: f64, [base, measured]: [Duration; 2]) {
+        let ratio = measured.div_duration_f64(base);
+        self.line(what, &format!("{measured:.2?} = {ratio:.1} × {base:.2?}"), &format!("< {target} ×"), ratio < target);
     }
+
+    /// Times a whole process in turns with one that does nothing.
+    pub fn spawns(&mut self, what: &str, target: f64, mut process: impl FnMut(usize)) {
+        let (floor, measured) = (0..ROUNDS).map(|round| (time(spawn_nothing), time(|| process(round)))).unzip();
+        self.ratio(what, target, [median(floor), median(measured)]);
+    }
+}
+
+/// The most that a process has had resident.
+pub fn peak_mib(pid: i32) -> f64 {
+    mib(pid, "status", "VmHWM")
 }

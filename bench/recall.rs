@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::corpus::{Large, entity, real};
+use crate::corpus::{Large, entity, real, texts};
 use crate::measure::Report;
 use crate::support::Project;
 use crate::support::recall::{after_logs, shop, undecided};
@@ -123,7 +123,7 @@ pub fn speed(large: &Large, report: &mut Report) {
         assert!(mcp.call("search", json!({ "query": sentence(round) })).contains("table_"));
     });
 
-    let project = embedded(large.records());
+    let project = embedded(large.records);
     report.within("prompt hook with the model, whole process", Duration::from_millis(15), |round| {
         project.prompt(sentence(round));
     });
@@ -137,7 +137,7 @@ pub fn speed(large: &Large, report: &mut Report) {
 /// The shop, and then many records of real text. The texts repeat, so each is embedded once and its vector is copied.
 fn embedded(count: usize) -> Project {
     let (project, shop) = (Project::new(), Vec::from_iter(shop().into_iter().map(|case| case.record)));
-    let texts = ["records.jsonl", "more-peps.jsonl", "keps.jsonl"].map(real).concat();
+    let texts = texts();
     let record = |place: usize| {
         let (kind, text) = (["decision", "reject", "warning", "discovery"][place % 4], &texts[place % texts.len()]);
         json!({ "type": kind, "entity": entity(place / 5), "title": text["title"], "reasoning": text["reasoning"] })

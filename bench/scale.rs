@@ -1,0 +1,95 @@
+//! Ten times the records, a small project beside them, and a hook beside heavy work.
+
+use std::io;
+use std::process::Stdio;
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::contender::Contender;
+use crate::corpus::{Large, real};
+use crate::measure::{Report, in_turns, median, peak_mib, time, typical};
+use crate::support::recall::model;
+use crate::support::{DECIDECTL, Mcp, Process};
+
+type Step = fn(&Large, &mut Mcp, usize);
+
+const STEPS: [(&str, Step); 7] = [
+    ("decidectl blame", |large, _, round| large.blame(round)),
+    ("MCP prior_attempts by entity", |large, mcp, round| large.prior_attempts(mcp, round)),
+    ("MCP search, a rare word", |large, mcp, round| large.search(mcp, round)),
+    ("hook before an edit, allowing", |large, _, round| large.allow_edit(round)),
+    ("hook before an edit, denying", |large, _, round| large.deny_edit(round)),
+    ("hook at start", |large, _, round| large.start_session(round)),
+    ("MCP durable write", |large, mcp, round| large.write(mcp, round)),
+];
+
+/// What counts as not slowed. Two runs of one step differ by up to a fifth.
+const UNSLOWED: f64 = 1.25;
+
+fn compare(both: [&Large; 2], target: f64, report: &mut Report) {
+    let mut sessions = both.map(Large::mcp);
+    for (what, step) in STEPS {
+        report.ratio(what, target, in_turns(|side, round| step(both[side], &mut sessions[side], round)));
+    }
+}
+
+pub fn tenfold(large: &Large, report: &mut Report) {
+    let huge = Large::of(10 * large.records);
+    let (home, both) = (&huge.project().home, [large, &huge]);
+    println!("{} records against {}. The import took {:.0?}.", huge.records, large.records, huge.loaded().import);
+    compare(both, 2.0, report);
+
+    let (queries, mut mcp) = (real("queries.jsonl"), huge.mcp());
+    let sentence = |round: usize| queries[round % queries.len()]["query"].as_str().unwrap();
+    report.within("a sentence search", Duration::from_millis(50), |round| {
+        assert!(mcp.call("search", json!({ "query": sentence(round) })).contains("table_"));
+    });
+    report.within("the prompt hook", Duration::from_millis(50), |round| drop(huge.project().prompt(sentence(round))));
+    let peak = peak_mib(home.pid());
+    report.line("the daemon's peak memory in all of that", &format!("{peak:.0} MiB"), "< 150 MiB", peak < 150.0);
+
+    let cold = |round| {
+        home.daemon("stop");
+        time(|| huge.blame(round))
+    };
+    report.took("the first answer, with no daemon", median((0..11).map(cold).collect()), Duration::from_millis(200));
+    let imports = both.map(|large| large.loaded().import_mib);
+    for (what, [less, more]) in [("import", imports), ("export", both.map(export_mib))] {
+        let measured = format!("{more:.0} MiB against {less:.0} MiB");
+        report.line(&format!("the daemon's peak memory in an {what}"), &measured, "< 1.25 ×", more < UNSLOWED * less);
+    }
+
+    println!("\n1,000 records beside those, against the same alone.");
+    compare([&Large::of(1000), &Large::of(1000).within(huge.project().repository("small"))], UNSLOWED, report);
+}
+
+/// The peak of a daemon that does nothing else.
+fn export_mib(large: &Large) -> f64 {
+    let project = large.project();
+    project.home.daemon("restart");
+    let mut export = Process::spawn(project.command(DECIDECTL).arg("export"));
+    let bytes = io::copy(export.0.stdout.as_mut().unwrap(), &mut io::sink()).unwrap();
+    assert!(export.exit_code() == Some(0) && bytes > large.loaded().file.metadata().unwrap().len());
+    peak_mib(project.home.pid())
+}
+
+/// The hook that reads the most, while the daemon does heavy work.
+pub fn busy(large: &Large, report: &mut Report) {
+    let (project, folder) = (large.project(), model("english"));
+    let other = project.repository("other");
+    let (file, folder) = (large.loaded().file.to_str().unwrap(), folder.to_str().unwrap());
+    for work in [&["import", file][..], &["backup"], &["reindex"], &["index", "--model", folder]] {
+        let calm = typical(|round| large.deny_edit(round));
+        let mut working = Process::spawn(other.command(DECIDECTL).args(work).stderr(Stdio::null()));
+        let meanwhile = (0..2000).take_while(|_| working.0.try_wait().unwrap().is_none());
+        let times = meanwhile.map(|round| time(|| large.deny_edit(round))).collect();
+        report.ratio(&format!("hook before an edit, during `{}`", work[0]), UNSLOWED, [calm, median(times)]);
+        if work[0] != "index" {
+            assert!(working.0.wait().unwrap().success());
+            project.json(&["maintain", "--set", "backup_keep_last=0"]);
+            project.ctl(&["stale", "-n", "1"]).ok();
+        }
+    }
+    project.ctl(&["index", "--off"]).ok();
+}
