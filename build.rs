@@ -18,6 +18,7 @@ const FILES: &[&str] = &[
     "decide/v1/review.proto",
     "decide/v1/upkeep.proto",
     "decide/v1/code_review.proto",
+    "decide/v1/overview.proto",
     "decide/v1/consult.proto",
 ];
 

@@ -80,6 +80,8 @@ methods! {
     Unary "CodeReview/Ledger" LedgerRequest -> LedgerResponse;
     Unary "CodeReview/CheckChange" CheckChangeRequest -> CheckChangeResponse;
     Unary "CodeReview/Coverage" CoverageRequest -> CoverageResponse;
+    Unary "Overview/Summary" SummaryRequest -> SummaryResponse;
+    Unary "Overview/Graph" GraphRequest -> GraphResponse;
     Unary "Consult/ListModels" ListModelsRequest -> ListModelsResponse;
     Unary "Consult/Ask" AskRequest -> AskResponse, with id;
     Unary "Consult/Answer" AnswerRequest -> AnswerResponse, with id;

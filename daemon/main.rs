@@ -8,11 +8,14 @@ mod delivery;
 mod exchange;
 mod fault;
 mod fresh;
+#[cfg(test)]
+mod fuzz;
 mod ledger;
 mod libraries;
 mod life;
 mod meaning;
 mod memory;
+mod overview;
 mod recall;
 mod repo;
 mod review;
@@ -41,11 +44,18 @@ struct Args {
     /// Put this backup in the store's place, print what was done as JSON, and exit; `decidectl restore` runs this
     #[arg(long, value_name = "FILE", conflicts_with = "background")]
     restore: Option<std::path::PathBuf>,
+    /// Likewise put there all that can be read of the store; `decidectl repair` runs this
+    #[arg(long, conflicts_with_all = ["background", "restore"])]
+    repair: bool,
 }
 
 fn main() -> ExitCode {
-    let Args { background, restore } = Args::parse();
-    match restore.map_or_else(|| life::run(background), |backup| life::restore(&backup)) {
+    let outcome = match Args::parse() {
+        Args { restore: Some(backup), .. } => life::restore(&backup),
+        Args { repair: true, .. } => life::repair(),
+        Args { background, .. } => life::run(background),
+    };
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(fault) => {
             tracing::error!("{}", fault.line());

@@ -371,3 +371,18 @@ fn the_log_is_bounded() {
     }
     assert!(size("decided.log") <= 1 << 20 && size("decided.log.1") <= 1 << 20);
 }
+
+#[test]
+#[cfg(debug_assertions)]
+fn a_panic_fails_its_own_request_and_no_other() {
+    let project = Project::new();
+    project.log("x", "add", "Before the bug");
+    let (daemon, mut mcp) = (project.home.pid(), project.mcp("editor"));
+    // A call, a stream, and a write that holds its turn.
+    for command in [&["blame", "x"][..], &["history"], &["log", "x", "add", "-r", "Before the bug"]] {
+        run(project.command(DECIDECTL).args(command).env("DECIDE_TEST_PANIC", "1")).fails(1, "a bug in Decide");
+        project.ctl(command).ok();
+    }
+    mcp.record("y", "add", "After it");
+    assert_eq!(project.home.pid(), daemon);
+}

@@ -3,6 +3,9 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{FileExt, PermissionsExt};
 
+use serde_json::json;
+
+use crate::support::chance::{Dice, knob};
 use crate::support::*;
 
 /// A project with three records and no daemon.
@@ -97,15 +100,7 @@ fn a_store_deleted_under_the_daemon_acknowledges_nothing() {
 #[test]
 fn an_older_store_is_backed_up_and_migrated() {
     let project = stopped();
-    let tables = project
-        .home
-        .sql("SELECT name FROM pragma_table_list WHERE schema = 'main' AND type != 'shadow' AND name NOT LIKE '%sql%'");
-    let later = tables.iter().filter(|table| !["projects", "entries", "state"].contains(&table.as_str()));
-    let drops: String = later.map(|table| format!("DROP TABLE {table};")).collect();
-    project.home.sql(&format!(
-        "{drops} DELETE FROM state; DELETE FROM _sqlx_migrations WHERE version > 1; PRAGMA user_version = 1"
-    ));
-
+    project.home.make_first_version();
     assert_eq!(project.list(&["project", "ls"], "/records"), ["3"]);
     let backup = project.home.file("backups/before-migration-2.db");
     assert_eq!(
@@ -166,4 +161,69 @@ fn times_increase_though_the_clock_went_back() {
         ["2100-01-01T00:00:00.000002Z", "2100-01-01T00:00:00.000001Z"]
     );
     assert_eq!(project.standing("x"), "reverted");
+}
+
+/// Three hundred records, of which a backup has the first hundred.
+fn partly_backed_up() -> (Project, Vec<String>) {
+    let project = Project::new();
+    let record =
+        |number| json!({ "type": "reject", "entity": format!("e{number}"), "reasoning": "A reason. ".repeat(60) });
+    project.import(&Vec::from_iter((0..100).map(record)));
+    project.json(&["backup"]);
+    project.import(&Vec::from_iter((100..300).map(record)));
+    let told = project.told();
+    project.home.daemon("stop");
+    (project, told)
+}
+
+#[test]
+fn repair_drops_only_what_neither_the_store_nor_a_backup_has() {
+    let (project, mut told) = partly_backed_up();
+    project.home.sql("UPDATE entries SET body = 'noise' WHERE seq IN (50, 150); DELETE FROM mentions");
+    let done = project.json(&["repair"]);
+    assert_eq!(["entries", "from_backups", "lost"].map(|count| &done[count]), [299, 1, 1]);
+    told.remove(149);
+    assert_eq!((project.told(), project.standing("e299")), (told, "rejected".into()));
+    project.ctl(&["verify"]).ok();
+
+    project.home.daemon("stop");
+    fs::write(project.home.file("decide.db"), "overwritten by something else entirely").unwrap();
+    assert_has(&project.ctl(&["repair"]).ok(), &["saved: 100, 100 of them from backups", "any that came after"]);
+    project.home.daemon("stop");
+    project.home.sql("PRAGMA user_version = 999");
+    project.ctl(&["repair"]).fails(1, "newer version");
+}
+
+#[test]
+fn random_damage_gets_a_clear_error_and_is_repaired() {
+    let ((project, told), mut dice) = (partly_backed_up(), Dice::new());
+    let (store, mut saved) = (project.home.file("decide.db"), 0);
+    let (whole, rounds) = (fs::read(&store).unwrap(), knob("DAMAGES", 8));
+    for round in 0..rounds {
+        let (mut bytes, at) = (whole.clone(), dice.below(whole.len() / 4096) * 4096);
+        let is_cut = round % 4 == 3;
+        match is_cut {
+            true => bytes.truncate(at),
+            false => bytes[at..at + 4096]
+                .iter_mut()
+                .skip(dice.below(2) * 2048)
+                .for_each(|byte| *byte = dice.below(256) as u8),
+        }
+        fs::write(&store, bytes).unwrap();
+        for command in [&["blame", "e7"][..], &["search", "reason"], &["briefing"], &["export"]] {
+            let ran = project.ctl(command);
+            assert!(
+                ran.code == Some(0) || ran.stderr.contains("e7") || ran.stderr.contains("decidectl repair"),
+                "{ran:?}"
+            );
+        }
+        let done = project.json(&["repair"]);
+        project.ctl(&["verify"]).ok();
+        let left = project.told();
+        assert!(left[..100] == told[..100] && left.iter().all(|record| told.contains(record)), "{done}");
+        assert!(done["has_end"] == false || left.len() as u64 + done["lost"].as_u64().unwrap() == 300, "{done}");
+        saved += left.len();
+        project.home.daemon("stop");
+    }
+    assert!(saved > 200 * rounds, "a backup alone would have saved {}, and this saved {saved}", 100 * rounds);
 }

@@ -11,8 +11,10 @@ mod output;
 mod past;
 #[cfg(test)]
 mod reference;
+mod service;
 mod stores;
 mod upload;
+mod web;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

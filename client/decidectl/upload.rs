@@ -13,6 +13,9 @@ use crate::context::Context;
 
 const PART_BYTES: u64 = 256 * 1024;
 
+/// The daemon refuses a larger database, so that is not read into memory first.
+const MAX_SNAPSHOT_BYTES: u64 = 1 << 30;
+
 /// A folder's other files are not worth sending.
 const ENDINGS: [&str; 12] =
     ["csv", "db", "json", "jsonl", "markdown", "md", "ndjson", "py", "sql", "sqlite", "sqlite3", "tsv"];
@@ -75,9 +78,9 @@ fn walk(folder: &Path, context: &Context, found: &mut Vec<Upload>) -> Result<()>
 /// The first part also carries `options`. It blocks.
 pub fn send(files: Vec<Upload>, options: v1::ImportRequest, parts: &mpsc::Sender<v1::ImportRequest>) -> Result<()> {
     let mut options = Some(options);
-    let mut send = |name: &str, incidental: bool, source: &mut dyn Read| {
+    let mut send = |name: &str, incidental: bool, size: Option<u64>, source: &mut dyn Read| {
         let mut part = options.take().unwrap_or_default();
-        (part.file, part.incidental) = (Some(name.into()), incidental);
+        (part.file, part.incidental, part.size) = (Some(name.into()), incidental, size);
         loop {
             let length = source.take(PART_BYTES).read_to_end(&mut part.data)?;
             if parts.blocking_send(part).is_err() || length == 0 {
@@ -86,17 +89,19 @@ pub fn send(files: Vec<Upload>, options: v1::ImportRequest, parts: &mpsc::Sender
             part = message!(v1::ImportRequest {});
         }
     };
-    for Upload { name, path, incidental } in files {
+    for upload in files {
+        let (size, Upload { name, path, incidental }) = (upload.size(), upload);
         let name = name.to_string_lossy();
         let mut one = || {
-            let Some(path) = &path else { return send(&name, false, &mut io::stdin()) };
+            let Some(path) = &path else { return send(&name, false, None, &mut io::stdin()) };
             let (mut file, mut magic) = (File::open(path)?, [0; 16]);
-            if file.read_exact_at(&mut magic, 0).is_err() || magic != *b"SQLite format 3\0" {
-                return send(&name, incidental, &mut file);
+            let is_database = file.read_exact_at(&mut magic, 0).is_ok() && magic == *b"SQLite format 3\0";
+            if !is_database || size > Some(MAX_SNAPSHOT_BYTES) {
+                return send(&name, incidental, size, &mut file);
             }
             let (database, wal) = snapshot(&path.canonicalize()?)?;
-            send(&format!("{name}-wal"), true, &mut &wal[..])?;
-            send(&name, incidental, &mut &database[..])
+            send(&format!("{name}-wal"), true, Some(wal.len() as u64), &mut &wal[..])?;
+            send(&name, incidental, Some(database.len() as u64), &mut &database[..])
         };
         one().with_context(|| format!("cannot read {name}"))?;
     }

@@ -14,6 +14,9 @@ const MAX_LINE_BYTES: usize = 16 << 20;
 /// Of a file that is held in memory, which is any but `jsonl`.
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
+/// The same when nobody knows where it ends.
+const MAX_PIPED_BYTES: u64 = 64 << 20;
+
 /// A series of files. Reading stops at the end of each.
 pub trait Files: Read {
     /// Moves to the next file, past what is left of this one.
@@ -25,6 +28,7 @@ pub struct Label {
     pub name: String,
     /// It came with a folder or with another file, so it may well be nothing to import.
     pub is_incidental: bool,
+    pub size: Option<u64>,
 }
 
 fn broken(error: io::Error) -> Fault {
@@ -49,7 +53,7 @@ impl<'a> Intake<'a> {
     /// It blocks.
     pub fn run(mut self, mut files: impl Files) -> Result<()> {
         while let Some(label) = files.next_file().map_err(broken)?.filter(|_| self.feed.is_wanted()) {
-            self.file(label, &mut files).map_err(broken)?;
+            self.file(label, &mut files).inspect_err(|_| self.feed.flush())?;
         }
         for (source, mut documents) in std::mem::take(&mut self.waiting) {
             if source != Source::Sedimem {
@@ -73,19 +77,30 @@ impl<'a> Intake<'a> {
         Ok(())
     }
 
-    fn file(&mut self, Label { name, is_incidental }: Label, source: impl Read) -> io::Result<()> {
+    fn file(&mut self, Label { name, is_incidental, size }: Label, source: impl Read) -> Result<()> {
         let mut source = BufReader::with_capacity(1 << 16, decoded(source));
         let mut bytes = Vec::new();
-        while bytes.len() < MAX_LINE_BYTES && bytes.trim_ascii().is_empty() && read_line(&mut source, &mut bytes)? > 0 {
-        }
+        let is_blank = |bytes: &[u8]| bytes.len() < MAX_LINE_BYTES && bytes.trim_ascii().is_empty();
+        while is_blank(&bytes) && read_line(&mut source, &mut bytes).map_err(broken)? > 0 {}
         let is_native = |fields: Result<_>| fields.is_ok_and(|fields| detect::shape(&fields) == Some(Source::Jsonl));
         if matches!(self.wanted, None | Some(Source::Jsonl)) && is_native(objects::line(bytes.trim_ascii())) {
-            return self.stream(&name, bytes.chain(source));
+            return self.stream(&name, bytes.chain(source)).map_err(broken);
         }
-        self.feed.advance(source.take(MAX_FILE_BYTES).read_to_end(&mut bytes)? + 1);
+        let most = if size.is_some() { MAX_FILE_BYTES } else { MAX_PIPED_BYTES };
+        if size <= Some(most) {
+            let room = (most + 1).saturating_sub(bytes.len() as u64);
+            self.feed.advance(source.take(room).read_to_end(&mut bytes).map_err(broken)? + 1);
+        }
         let document = Document { name, bytes, added_at: None };
-        if document.bytes.len() as u64 > MAX_FILE_BYTES {
-            let fault = Fault::invalid("it is larger than 1 GiB").hint("split it; only jsonl may be of any size");
+        if size.unwrap_or(0).max(document.bytes.len() as u64) > most {
+            let fault = match size {
+                Some(_) => Fault::refused("it is larger than 1 GiB").hint("split it; only jsonl may be of any size"),
+                None => Fault::refused("it is larger than 64 MiB").hint("import it from a file instead of a pipe"),
+            };
+            // The rest of it is worth waiting for only if other files follow.
+            if !is_incidental {
+                return Err(fault.at(&document.name));
+            }
             self.feed.put(&document.name, 0, Row::Fault(fault));
         } else if is_incidental && document.name.ends_with("-wal") {
             self.wal = Some(document);

@@ -10,15 +10,12 @@ use tokio::sync::{mpsc, oneshot};
 use super::claims::{Claim, make_good};
 use super::feed::{BATCH_LINES, Batch, Feed, Gated, Item};
 use super::files::{Files, Intake};
-use super::read::Source;
+use super::read::{STACK_BYTES, Source};
 use crate::fault::{Fault, Result};
 use crate::memory::session::Session;
 use crate::memory::{Entry, Id, Time};
 use crate::service::Context;
 use crate::store::{Note, Pending, ProjectKey, Reader, Written};
-
-/// The SQL parser recurses with large frames, and running out of stack would end the daemon.
-const STACK_BYTES: usize = 64 << 20;
 
 pub struct Options {
     /// Detected for each file when absent.

@@ -1,11 +1,12 @@
 //! The native format: an entry per line, as JSON.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
 use super::read::row::{is_named, object};
+use super::tally::Tally;
 use crate::fault::{Fault, Result};
 use crate::memory::gate::{list, parsed};
 use crate::memory::{
@@ -41,12 +42,12 @@ pub struct Parser<'a> {
     context: &'a Context,
     global: bool,
     /// How often each line without an id has come, by a hash of its content.
-    occurrences: HashMap<Id, u32>,
+    occurrences: Tally,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(context: &'a Context, global: bool) -> Parser<'a> {
-        Parser { context, global, occurrences: HashMap::new() }
+        Parser { context, global, occurrences: Tally::new(context.daemon.store.path().with_file_name("")) }
     }
 
     /// Without an id of its own or a `default_id`, an entry gets one from its content.
@@ -55,7 +56,7 @@ impl<'a> Parser<'a> {
         fields.take("seq");
         let id = match parsed("id", fields.text("id")?)?.or(default_id) {
             Some(id) => id,
-            None => self.derive_id(&fields),
+            None => self.derive_id(&fields)?,
         };
         if fields.flag("global")? && !self.global {
             return Err(Fault::invalid("this is a global record").hint("import it with --global"));
@@ -110,7 +111,7 @@ impl<'a> Parser<'a> {
 
     /// The same for the same content, however its keys, its type and its time are spelled, and different for each
     /// repeat of it.
-    fn derive_id(&mut self, fields: &Fields) -> Id {
+    fn derive_id(&mut self, fields: &Fields) -> Result<Id> {
         let mut content: BTreeMap<String, Cow<Value>> = BTreeMap::new();
         for (name, value) in fields.0.iter().filter(|(_, value)| !value.is_null()) {
             let name = name.trim().to_lowercase();
@@ -127,7 +128,8 @@ impl<'a> Parser<'a> {
             content.insert(name, usual.map_or(Cow::Borrowed(value), Cow::Owned));
         }
         let hash = Id::derived(&[&serde_json::to_string(&content).unwrap_or_default()]);
-        let occurrence = self.occurrences.entry(hash.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let occurrence = self.occurrences.count(hash.number().cast_unsigned());
+        let occurrence = occurrence.map_err(Fault::io("write beside", self.context.daemon.store.path()))?;
         // Entries of one time take effect by id, and lines that give only a date share one. The likely order wins.
         let rank = match content.get("type").and_then(|kind| kind.as_str()?.parse::<RecordType>().ok()) {
             Some(kind) if kind.effect() == Effect::Addition => 1,
@@ -135,7 +137,7 @@ impl<'a> Parser<'a> {
             Some(kind) if kind.closes() => 7,
             Some(_) => 4,
         };
-        Id::derived(&[hash.as_str(), &occurrence.to_string()]).ranked(rank)
+        Ok(Id::derived(&[hash.as_str(), &occurrence.to_string()]).ranked(rank))
     }
 }
 

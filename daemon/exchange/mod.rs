@@ -9,6 +9,7 @@ mod import;
 pub mod jsonl;
 mod read;
 pub mod shared;
+mod tally;
 mod write;
 
 pub use export::{Export, Format, Part};

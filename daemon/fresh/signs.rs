@@ -59,14 +59,17 @@ struct Condition {
 }
 
 impl Condition {
-    /// Two fifths of its terms, and two at least if it has as many.
-    fn is_met(&self, record: &Record, shared_terms: usize) -> bool {
+    /// How many of its terms a record must have: two fifths, and two at least if it has as many.
+    fn needed(&self) -> usize {
+        (2 * self.terms.len()).div_ceil(5).max(self.terms.len().min(2))
+    }
+
+    fn may_be_met_by(&self, record: &Record) -> bool {
         // The work that set the condition talks about it too. A changeset's name may be taken up again months later.
         let is_soon = record.created_at <= self.at.plus(SAME_WORK);
         let is_same_work = (self.session.is_some() && self.session == record.session)
             || (self.changeset.is_some() && self.changeset == record.changeset && is_soon);
-        let needed = (2 * self.terms.len()).div_ceil(5).max(self.terms.len().min(2));
-        shared_terms >= needed && record.created_at > self.at && !is_same_work
+        record.created_at > self.at && !is_same_work
     }
 }
 
@@ -81,14 +84,19 @@ fn each_term(record: &Record, mut emit: impl FnMut(&str)) {
 
 impl Conditions {
     fn met_by(&self, record: &Record) -> Vec<u64> {
-        let (mut seen, mut counts) = (HashSet::new(), HashMap::<usize, usize>::new());
+        let (mut seen, mut counts, mut met) = (HashSet::new(), vec![0_u8; self.all.len()], Vec::new());
         each_term(record, |term| {
             if let Some((_, places)) = self.by_term.get_key_value(term).filter(|(term, _)| seen.insert(*term)) {
-                places.iter().for_each(|&place| *counts.entry(place).or_default() += 1);
+                for &place in places {
+                    counts[place] += 1;
+                    let condition = &self.all[place];
+                    if usize::from(counts[place]) == condition.needed() && condition.may_be_met_by(record) {
+                        met.push(condition.seq);
+                    }
+                }
             }
         });
-        let met = counts.into_iter().filter(|&(place, count)| self.all[place].is_met(record, count));
-        met.map(|(place, _)| self.all[place].seq).collect()
+        met
     }
 }
 
@@ -193,7 +201,8 @@ impl Signs {
                 for known in reader.excerpt(&seqs).await?.pick(&seqs) {
                     let mut shared = HashSet::new();
                     each_term(&known.record, |term| shared.extend(terms.iter().position(|own| *own == term)));
-                    let is_met = condition.is_met(&known.record, shared.len())
+                    let is_met = shared.len() >= condition.needed()
+                        && condition.may_be_met_by(&known.record)
                         && known.global == (project == ProjectKey::GLOBAL);
                     matches.extend(is_met.then(|| (seq, known.record.id.clone(), known.record.created_at)));
                 }

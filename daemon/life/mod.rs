@@ -3,6 +3,7 @@
 mod detach;
 mod lock;
 mod log;
+mod offline;
 mod places;
 
 use std::os::unix::fs::PermissionsExt;
@@ -19,6 +20,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
 
 use self::lock::Lock;
+pub use self::offline::{repair, restore};
 use self::places::Places;
 use crate::fault::{Fault, Result};
 use crate::meaning::Meaning;
@@ -29,7 +31,7 @@ use crate::service::Daemon;
 use crate::settings::SettingsFiles;
 use crate::store::{Store, StoreFile};
 use crate::sync::Worktrees;
-use crate::upkeep::{self, Upkeep};
+use crate::upkeep::Upkeep;
 
 /// How long open calls get to finish. A client that has stopped reading would hold on for ever.
 const GRACE: Duration = Duration::from_millis(700);
@@ -41,22 +43,8 @@ fn home() -> Result<Home> {
     Home::locate().map_err(|error| Fault::failed(&error).hint(error.hint().unwrap_or_default()))
 }
 
-/// The daemon serves on until the backup is known to be good.
-pub fn restore(backup: &Path) -> Result<()> {
-    let home = home()?;
-    detach::reset_limits();
-    places::make_private(home.folder())?;
-    let places = Places::find(&home)?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(|error| Fault::failed(format!("cannot start threads: {error}")))?;
-    let ready = runtime.block_on(upkeep::restore::prepare(backup, &places.data))?;
-    let (_lock, _store_lock, entries) = (Lock::seize(&home)?, Lock::take_store(&places.data)?, ready.entries);
-    let replaced = ready.install(&places.data)?;
-    println!(
-        "{}",
-        serde_json::json!({ "entries": entries, "replaced": replaced.map(|path| path.display().to_string()) })
-    );
-    Ok(())
+fn no_threads(error: std::io::Error) -> Fault {
+    Fault::failed(format!("cannot start threads: {error}"))
 }
 
 pub fn run(background: bool) -> Result<()> {
@@ -82,7 +70,7 @@ pub fn run(background: bool) -> Result<()> {
 
     let workers = thread::available_parallelism().map_or(2, usize::from).clamp(2, 4);
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(workers).enable_all().build();
-    let runtime = runtime.map_err(|error| Fault::failed(format!("cannot start threads: {error}")))?;
+    let runtime = runtime.map_err(no_threads)?;
     let served = runtime.block_on(serve(&home, &lock, places, background));
     runtime.shutdown_background();
     served
@@ -134,6 +122,7 @@ async fn serve(home: &Home, lock: &Lock, places: Places, background: bool) -> Re
         signs.boxed(),
         Twins::follow(daemon.clone()).boxed(),
         Upkeep::follow(daemon.clone()).boxed(),
+        Upkeep::shed_memory(daemon.clone()).boxed(),
     ];
     for follower in followers {
         tokio::spawn(stop.clone().run_until_cancelled_owned(follower));

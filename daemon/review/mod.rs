@@ -3,6 +3,7 @@
 mod auto;
 mod inbox;
 mod settle;
+mod sketches;
 mod topics;
 mod twins;
 

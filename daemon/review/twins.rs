@@ -1,16 +1,15 @@
 //! Finds records that say much the same, by their words and by their meaning. It follows the log at leisure.
 
-use std::collections::{HashMap, HashSet};
-use std::fmt::Write;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::task::block_in_place;
 
+use super::sketches;
 use crate::fault::Result;
 use crate::meaning::Index;
-use crate::memory::likeness::BANDS;
-use crate::memory::{Id, Known, Record};
+use crate::memory::{Id, Known};
 use crate::service::Daemon;
 use crate::store::{Note, ProjectKey, Reader};
 
@@ -23,10 +22,16 @@ const LEISURE: u32 = 50;
 /// `review` waits for this many entries to be compared. A longer backlog is left to the background.
 const SHORT_BACKLOG: u64 = 2000;
 
-const PAGE: usize = 256;
+/// How many entries are compared in one pass over the project, which bounds the memory that it takes.
+const STRETCH: u64 = 24_000;
+
+pub(super) const PAGE: usize = 256;
 
 /// How many earlier records each is read against.
-const CANDIDATES: usize = 3;
+pub(super) const CANDIDATES: usize = 3;
+
+/// A record by its `seq`, and the earlier ones that it may duplicate, likeliest first.
+pub(super) type Candidates = (u64, Vec<u64>);
 
 /// The cosine from which two records mean the same.
 const SAME_MEANING: f64 = 0.8;
@@ -45,6 +50,7 @@ impl Twins {
             let is_done = Twins::catch_up(&daemon)
                 .await
                 .inspect_err(|fault| tracing::warn!("cannot look for duplicates: {fault}"));
+            daemon.upkeep.nudge();
             rest = (started.elapsed() * LEISURE).clamp(CALM, Duration::from_secs(600));
             if is_done.map_or(true, |(_, is_done)| is_done) {
                 let woken = tokio::select! { woken = head.changed() => woken, woken = models.changed() => woken };
@@ -78,84 +84,24 @@ impl Twins {
             [(None, head)].into_iter().chain(embedded.map(|(index, through)| (Some(index), through)))
         {
             let name = index.map_or("words", |index| &index.tag);
-            let after = store.compared(name).await?;
-            for project in store.projects_between(after, through).await? {
-                let reader = store.reader(project, None);
-                let new = reader.standing_between(after, through).await?;
-                let (candidates, how) = match index {
-                    None => (by_words(daemon, &reader, &new).await?, "words"),
-                    Some(index) => (by_meaning(index, &reader, &new).await?, "meaning"),
-                };
-                for page in candidates.chunks(PAGE) {
-                    found += confirm(daemon, project, page, how).await?;
+            for after in (store.compared(name).await?..through).step_by(STRETCH as usize) {
+                let end = through.min(after + STRETCH);
+                for project in store.projects_between(after, end).await? {
+                    let reader = store.reader(project, None);
+                    let new = reader.standing_between(after, end).await?;
+                    let (candidates, how) = match index {
+                        None => (sketches::candidates(store, &reader, &new).await?, "words"),
+                        Some(index) => (by_meaning(index, &reader, &new).await?, "meaning"),
+                    };
+                    for page in candidates.chunks(PAGE) {
+                        found += confirm(daemon, project, page, how).await?;
+                    }
                 }
-            }
-            if through > after {
-                store.note(vec![Note::compared(name, through)]).await?;
+                store.note(vec![Note::compared(name, end)]).await?;
             }
         }
         Ok((found, embedded.is_none_or(|(_, through)| through >= head)))
     }
-}
-
-/// A record by its `seq`, and the earlier ones that it may duplicate, likeliest first.
-type Candidates = (u64, Vec<u64>);
-
-/// Records of different types never share a band.
-fn sketch(record: &Record) -> Option<String> {
-    let (bands, salt) = (record.shingles()?.bands(), Id::derived(&[record.kind.as_str()]).number().cast_unsigned());
-    // A change is told apart by its entity, and that is the write gate's to check.
-    let own = if record.kind.is_change() { Id::derived(&[record.entity.as_str()]).number().cast_unsigned() } else { 0 };
-    let mut hex = String::with_capacity(8 * BANDS);
-    bands.iter().try_for_each(|band| write!(hex, "{:08x}", (band ^ salt ^ own) as u32)).ok().map(|()| hex)
-}
-
-/// Sorts the whole project by each band in turn, so that like records lie side by side.
-async fn by_words(daemon: &Daemon, reader: &Reader<'_>, new: &[u64]) -> Result<Vec<Candidates>> {
-    for page in new.chunks(4 * PAGE) {
-        let records = reader.excerpt(page).await?.pick(page);
-        let sketches: Vec<(u64, String)> =
-            block_in_place(|| records.iter().filter_map(|known| Some((known.seq, sketch(&known.record)?))).collect());
-        daemon.store.note(vec![Note::sketches(&sketches)]).await?;
-    }
-    let (mut seqs, mut bands): (Vec<u64>, Vec<[u32; BANDS]>) = Default::default();
-    loop {
-        let page = reader.sketches(seqs.last().copied().unwrap_or(0)).await?;
-        if page.is_empty() {
-            break;
-        }
-        for (seq, hex) in page {
-            let band = |place: usize| {
-                hex.get(8 * place..8 * place + 8).and_then(|digits| u32::from_str_radix(digits, 16).ok())
-            };
-            bands.push(std::array::from_fn(|place| band(place).unwrap_or(0)));
-            seqs.push(seq);
-        }
-    }
-    let first_new = seqs.partition_point(|seq| new.first().is_none_or(|first| seq < first));
-    Ok(block_in_place(|| {
-        let mut votes: HashMap<u32, Vec<u32>> = HashMap::new();
-        for band in 0..BANDS {
-            let wanted: HashSet<u32> = bands[first_new..].iter().map(|all| all[band]).collect();
-            let mut keys: Vec<(u32, u32)> =
-                bands.iter().map(|all| all[band]).zip(0..).filter(|(key, _)| wanted.contains(key)).collect();
-            keys.sort_unstable();
-            // Against its neighbour alone, so that a bucket of any size costs as much as its members.
-            for pair in keys.windows(2).filter(|pair| pair[0].0 == pair[1].0 && pair[1].1 as usize >= first_new) {
-                votes.entry(pair[1].1).or_default().push(pair[0].1);
-            }
-        }
-        let mut candidates: Vec<Candidates> = Vec::new();
-        for (newer, mut older) in votes {
-            older.sort_unstable();
-            let mut runs: Vec<&[u32]> = older.chunk_by(|a, b| a == b).collect();
-            runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
-            candidates
-                .push((seqs[newer as usize], runs.iter().take(CANDIDATES).map(|run| seqs[run[0] as usize]).collect()));
-        }
-        candidates.sort_unstable();
-        candidates
-    }))
 }
 
 async fn by_meaning(index: &Index, reader: &Reader<'_>, new: &[u64]) -> Result<Vec<Candidates>> {

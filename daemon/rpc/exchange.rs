@@ -95,7 +95,7 @@ impl Files for Upload {
         io::copy(self, &mut io::sink())?;
         Ok(self.ahead.take().map(|part| {
             self.current = io::Cursor::new(part.data);
-            Label { name: part.file.unwrap_or_default(), is_incidental: part.incidental }
+            Label { name: part.file.unwrap_or_default(), is_incidental: part.incidental, size: part.size }
         }))
     }
 }

@@ -8,6 +8,7 @@ mod exchange;
 mod index;
 mod ledger;
 mod memory;
+mod overview;
 mod repository;
 mod review;
 mod streams;
@@ -38,6 +39,7 @@ use self::pb::consult_server::ConsultServer;
 use self::pb::delivery_server::DeliveryServer;
 use self::pb::index_server::IndexServer;
 use self::pb::memory_server::MemoryServer;
+use self::pb::overview_server::OverviewServer;
 use self::pb::repository_server::RepositoryServer;
 use self::pb::review_server::ReviewServer;
 use self::pb::upkeep_server::UpkeepServer;
@@ -88,6 +90,7 @@ pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
     reporter.set_serving::<ReviewServer<Api>>().await;
     reporter.set_serving::<UpkeepServer<Api>>().await;
     reporter.set_serving::<CodeReviewServer<Api>>().await;
+    reporter.set_serving::<OverviewServer<Api>>().await;
     reporter.set_serving::<ConsultServer<Api>>().await;
     let reflection = || {
         tonic_reflection::server::Builder::configure()
@@ -116,6 +119,7 @@ pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
         .add_service(ReviewServer::new(api.clone()).max_decoding_message_size(MAX_REQUEST_BYTES))
         .add_service(UpkeepServer::new(api.clone()))
         .add_service(CodeReviewServer::new(api.clone()))
+        .add_service(OverviewServer::new(api.clone()))
         .add_service(ConsultServer::new(api.clone()).max_decoding_message_size(MAX_REQUEST_BYTES))
         .add_service(AdminServer::new(api))
         .add_service(health)

@@ -97,7 +97,6 @@ pub struct Context {
 
 impl Context {
     pub async fn enter(daemon: &Arc<Daemon>, mut caller: Caller) -> Result<Context> {
-        daemon.upkeep.nudge();
         let checkout = Checkout::locate(&caller.folder, caller.home.as_deref())?;
         let settings = daemon.settings.resolve(&caller.flags, &caller.environment, &checkout.config_file())?;
         // They go into sessions and activity too, which take no gate.
@@ -182,6 +181,7 @@ impl Context {
 
     /// Reads as this checkout sees things. The code and the lock files speak only of today.
     pub fn reader(&self, as_of: Option<Time>) -> Reader<'_> {
+        debug_assert!(!self.caller.environment.contains_key("DECIDE_TEST_PANIC"), "a test asked for a bug");
         let reader = self.daemon.store.reader(self.project(), as_of).without(self.view().unmerged.clone());
         if as_of.is_none() { reader.through(self) } else { reader }
     }
@@ -195,6 +195,7 @@ impl Context {
 impl Drop for Context {
     /// The use is noted last, since it may be the one that makes the project.
     fn drop(&mut self) {
+        self.daemon.upkeep.nudge();
         if let Some(tool) = self.tool.filter(|_| !self.caller.onlooker) {
             self.note(EventKind::Call, tool, Details::default());
         }

@@ -55,7 +55,7 @@ impl Context {
             ..Filter::default()
         };
         if let Some(id) = present(wanted.related_to) {
-            filter.related_to = Some(self.reader(None).find(&id).await?.record.id.clone());
+            filter.related_to = Some(self.related_id(&id).await?);
         }
         if let Some(entity) = present(wanted.entity) {
             let entity = self.checkout.entity(&entity)?;

@@ -6,7 +6,7 @@
 use sha2::{Digest, Sha256};
 use sqlx::SqliteConnection;
 
-use super::sql::sql;
+use super::sql::{Sql, sql};
 use crate::fault::Result;
 use crate::memory::Time;
 
@@ -38,6 +38,29 @@ impl Envelope<'_> {
         }
         hash.finalize().to_vec()
     }
+}
+
+/// A whole row of `entries`.
+pub type Row = (u64, i64, String, String, Option<String>, i64, i64, Vec<u8>, Vec<u8>, Option<Vec<u8>>, Option<String>);
+
+pub fn page(after: u64) -> Sql {
+    sql!("SELECT * FROM entries WHERE seq > ? ORDER BY seq LIMIT 500", after)
+}
+
+/// Whether its text is what was stored, or is erased.
+pub fn text_holds((.., own, _, salt, body): &Row) -> bool {
+    match (salt, body) {
+        (Some(salt), Some(body)) => digest(salt, body) == *own,
+        _ => salt.is_none() && body.is_none(),
+    }
+}
+
+/// The link that it ought to have.
+pub fn link(
+    &(seq, project, ref id, ref kind, ref target, created_at, stored_at, ref digest, ..): &Row,
+    previous: &[u8],
+) -> Vec<u8> {
+    Envelope { seq, project, id, kind, target: target.as_deref(), created_at, stored_at, digest }.link(previous)
 }
 
 /// The log's last entry.

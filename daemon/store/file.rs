@@ -15,6 +15,8 @@ use crate::fault::{Fault, Result};
 
 const APPLICATION_ID: i64 = 0x4443_4944;
 
+const NEWER: &str = "the store was written by a newer version of Decide";
+
 /// A released migration is never edited: sqlx refuses a store whose checksums differ.
 const MIGRATIONS: &[(&str, &str)] = &[
     ("log", include_str!("migrations/0001_log.sql")),
@@ -51,6 +53,10 @@ impl StoreFile {
     /// The file, its WAL and the WAL's index.
     pub fn parts(&self) -> [PathBuf; 3] {
         ["", "-wal", "-shm"].map(|suffix| self.beside(suffix))
+    }
+
+    pub async fn is_newer(&self) -> bool {
+        self.version().await.is_err_and(|fault| fault.message == NEWER)
     }
 
     pub(super) async fn is_current(&self) -> Result<bool> {
@@ -115,8 +121,7 @@ impl StoreFile {
         connection.close().await.ok();
         match usize::try_from(version?) {
             Ok(version) if version <= MIGRATIONS.len() => Ok(version),
-            _ => Err(Fault::refused("the store was written by a newer version of Decide")
-                .hint("upgrade Decide; the store has not been touched")),
+            _ => Err(Fault::refused(NEWER).hint("upgrade Decide; the store has not been touched")),
         }
     }
 

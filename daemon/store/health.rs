@@ -1,12 +1,10 @@
 //! Checks of the store itself.
 
-use super::chain::{self, Envelope};
+use super::chain::{self, Row};
 use super::sql::{damaged, sql};
 use super::{ProjectKey, Store};
 use crate::fault::{Fault, Result};
 use crate::memory::Id;
-
-type Row = (u64, i64, String, String, Option<String>, i64, i64, Vec<u8>, Vec<u8>, Option<Vec<u8>>, Option<String>);
 
 impl Store {
     /// Writes a value to disk the way a record goes, and reads it on another connection.
@@ -47,30 +45,19 @@ impl Store {
             "SELECT max(coalesce((SELECT max(seq) FROM records), 0), coalesce((SELECT max(seq) FROM links), 0))";
         let head = self.reader(ProjectKey::NONE, None).number(sql!(derived)).await?.max(self.last_seq());
         loop {
-            let page = sql!(
-                "SELECT seq, project, id, type, target, created_at, stored_at, digest, link, salt, body
-                 FROM entries WHERE seq > ? ORDER BY seq LIMIT 500",
-                last
-            );
-            let rows: Vec<Row> = self.readers.fetch(page).await?;
+            let rows: Vec<Row> = self.readers.fetch(chain::page(last)).await?;
             if rows.is_empty() {
                 return if last < head { Err(damaged(format!("entry {} was deleted", last + 1))) } else { Ok(last) };
             }
-            for (seq, project, id, kind, target, created_at, stored_at, digest, link, salt, body) in rows {
-                if seq != last + 1 {
+            for row in rows {
+                let (seq, _, id, .., link, _, _) = &row;
+                if *seq != last + 1 {
                     return Err(damaged(format!("entry {} was deleted", last + 1)));
                 }
-                let text_holds = match (salt, body) {
-                    (Some(salt), Some(body)) => chain::digest(&salt, &body) == digest,
-                    (salt, body) => salt.is_none() && body.is_none(),
-                };
-                let target = target.as_deref();
-                let envelope =
-                    Envelope { seq, project, id: &id, kind: &kind, target, created_at, stored_at, digest: &digest };
-                if !text_holds || envelope.link(&previous) != link {
+                (last, previous) = (*seq, chain::link(&row, &previous));
+                if !chain::text_holds(&row) || previous != *link {
                     return Err(damaged(format!("entry {seq} ({id}) was changed after it was stored")));
                 }
-                (last, previous) = (seq, link);
             }
         }
     }

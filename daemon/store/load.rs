@@ -8,6 +8,9 @@ use crate::fault::Result;
 use crate::memory::{Entry, Excerpt, Logged, Time, Unmerged};
 use crate::now;
 
+/// Each `watch` that nobody reads holds a page.
+const PAGE_BYTES: usize = 128 << 10;
+
 /// The entries that `rest` selects, from `entries e`, in the log's order. Erased ones are left out.
 pub async fn entries(connection: &mut SqliteConnection, with: Sql, rest: Sql) -> Result<Vec<(ProjectKey, Logged)>> {
     // sqlx wakes its caller for every row, so they come as the lines of one. JSON has no line break.
@@ -42,11 +45,15 @@ pub async fn page(
 ) -> Result<Vec<(ProjectKey, Logged)>> {
     // The `+` keeps SQLite on the primary key, which is already in order.
     let rest = sql!(
-        "FROM entries e WHERE seq > ? AND seq <= ? AND +project IN (SELECT value FROM json_each(?)) AND body IS NOT NULL
-         ORDER BY seq LIMIT 128",
+        "FROM (SELECT seq, sum(bytes) OVER (ORDER BY seq) - bytes AS before FROM (
+             SELECT seq, octet_length(body) AS bytes FROM entries
+             WHERE seq > ? AND seq <= ? AND +project IN (SELECT value FROM json_each(?)) AND body IS NOT NULL
+             ORDER BY seq LIMIT 128)) p
+         CROSS JOIN entries e ON e.seq = p.seq WHERE p.before < ?",
         after,
         through,
-        json(&projects)
+        json(&projects),
+        PAGE_BYTES
     );
     entries(connection, sql!(""), rest).await
 }

@@ -5,9 +5,10 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::sql::{json, sql};
+use super::sql::{decode, json, sql};
 use super::{Note, ProjectKey, Reader, Store};
 use crate::fault::Result;
+use crate::memory::likeness::BANDS;
 use crate::memory::{Id, Time};
 
 /// A pair by the `seq` of its newer and its older record, and how it was found.
@@ -29,9 +30,12 @@ impl Note {
         Note(sql!("DELETE FROM twins WHERE project = ? AND newer = ?", project, newer.as_str()))
     }
 
-    /// Each as a record's `seq`, and its bands in hexadecimal.
-    pub fn sketches(sketches: &[(u64, String)]) -> Note {
-        Note(sql!("REPLACE INTO sketches SELECT value ->> 0, unhex(value ->> 1) FROM json_each(?)", json(&sketches)))
+    /// Each with its record's `seq`.
+    pub fn sketches(sketches: &[(u64, [u32; BANDS])]) -> Note {
+        let bytes = Vec::from_iter(sketches.iter().flat_map(|(_, bands)| bands).flat_map(|band| band.to_be_bytes()));
+        let seqs = Vec::from_iter(sketches.iter().map(|(seq, _)| seq));
+        let replace = "REPLACE INTO sketches SELECT value, substr(?1, 1 + key * ?2, ?2) FROM json_each(?3)";
+        Note(sql!(replace, &bytes[..], 4 * BANDS, json(&seqs)))
     }
 
     pub fn compared(how: &str, through: u64) -> Note {
@@ -73,15 +77,21 @@ impl Reader<'_> {
     }
 
     /// The next page of the sketches of the project's own standing records.
-    pub async fn sketches(&self, after: u64) -> Result<Vec<(u64, String)>> {
-        self.gathered(sql!(
-            "SELECT json_group_array(json_array(seq, hex(bands))) FROM (
+    pub async fn sketches(&self, after: u64) -> Result<Vec<(u64, [u32; BANDS])>> {
+        // Joined, since a row takes longer to cross from SQLite's thread than to find.
+        let select = sql!(
+            "SELECT json_group_array(seq), CAST(coalesce(group_concat(bands, ''), '') AS BLOB) FROM (
                  SELECT s.seq, bands FROM sketches s CROSS JOIN records r ON r.seq = s.seq
-                 WHERE s.seq > ? AND r.project = ? AND r.status = 'active' ORDER BY s.seq LIMIT 2048)",
+                 WHERE s.seq > ? AND r.project = ? AND r.status = 'active' AND length(bands) = ? ORDER BY s.seq LIMIT 1024)",
             after,
-            self.project
-        ))
-        .await
+            self.project,
+            4 * BANDS
+        );
+        let Some::<(String, Vec<u8>)>((seqs, bytes)) = self.pool.fetch(select).await?.pop() else {
+            return Ok(Vec::new());
+        };
+        let bands = bytes.as_chunks::<4>().0.as_chunks::<BANDS>().0.iter().map(|own| own.map(u32::from_be_bytes));
+        Ok(decode::<Vec<u64>>(&seqs)?.into_iter().zip(bands).collect())
     }
 
     /// The latest pairs of which both stand, or those that have the record `one`, and how many records have one in all.

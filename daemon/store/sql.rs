@@ -130,7 +130,7 @@ pub async fn insert<const N: usize>(
 
 pub fn damaged(detail: impl std::fmt::Display) -> Fault {
     Fault::failed(format!("the store is damaged: {detail}"))
-        .hint("`decidectl restore FILE` puts a backup in its place; they are in backups/ beside the store")
+        .hint("`decidectl repair` saves what can still be read; `decidectl restore FILE` puts a backup in its place")
 }
 
 impl From<sqlx::Error> for Fault {

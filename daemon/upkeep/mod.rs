@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use tokio::sync::Notify;
 
 pub use compact::Compacted;
@@ -27,11 +28,14 @@ const DAY: Age = Age::days(1);
 /// How long after a fault, such as a full disk, maintenance is tried again.
 const RETRY: Age = Age::minutes(60);
 
+const QUIET: Duration = Duration::from_secs(1);
+
 #[derive(Default)]
 pub struct Upkeep {
     /// When maintenance is next due, by the wall clock.
     due: AtomicI64,
     overdue: Notify,
+    stirred: Notify,
     /// A backup that began before an erasure must not land after it.
     turn: tokio::sync::Mutex<()>,
 }
@@ -47,8 +51,27 @@ pub struct Maintained {
 impl Upkeep {
     /// A timer stands still while the machine sleeps, so each request looks at the wall clock.
     pub fn nudge(&self) {
+        self.stirred.notify_one();
         if (1..=now().micros()).contains(&self.due.load(Ordering::Relaxed)) {
             self.overdue.notify_one();
+        }
+    }
+
+    /// Hands freed memory back to the system whenever things have gone quiet. Never returns.
+    pub async fn shed_memory(daemon: Arc<Daemon>) {
+        loop {
+            daemon.upkeep.stirred.notified().await;
+            // A sleep, so that a request need not wake this task.
+            tokio::time::sleep(QUIET).await;
+            if daemon.upkeep.stirred.notified().now_or_never().is_some() {
+                daemon.upkeep.stirred.notify_one();
+            } else {
+                #[cfg(target_env = "gnu")]
+                // SAFETY: it only releases pages that hold nothing.
+                unsafe {
+                    libc::malloc_trim(0);
+                }
+            }
         }
     }
 

@@ -2,6 +2,8 @@
 //! The benchmarks compile this too.
 
 mod agent;
+#[allow(dead_code, reason = "the unit tests use the rest")]
+pub mod chance;
 mod mcp;
 pub mod recall;
 mod terminal;
@@ -89,6 +91,19 @@ impl Home {
     /// Runs SQL on the store behind the daemon's back, and returns the first column of each row.
     pub fn sql(&self, statements: &str) -> Vec<String> {
         sql(&self.file("decide.db"), statements)
+    }
+
+    /// Takes the store back to what its first migration made, and leaves the log as it is.
+    pub fn make_first_version(&self) {
+        self.daemon("stop");
+        let tables = self.sql(
+            "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type != 'shadow' AND name NOT LIKE '%sql%'",
+        );
+        let later = tables.iter().filter(|table| !["projects", "entries", "state"].contains(&table.as_str()));
+        let drops: String = later.map(|table| format!("DROP TABLE {table};")).collect();
+        self.sql(&format!(
+            "{drops} DELETE FROM state; DELETE FROM _sqlx_migrations WHERE version > 1; PRAGMA user_version = 1"
+        ));
     }
 }
 
@@ -354,12 +369,23 @@ pub struct Lines(Receiver<String>);
 
 impl Lines {
     pub fn line(&self) -> String {
-        self.0.recv_timeout(PATIENCE).expect("no more lines")
+        self.within(PATIENCE).expect("no more lines")
+    }
+
+    pub fn within(&self, patience: Duration) -> Option<String> {
+        self.0.recv_timeout(patience).ok()
     }
 
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.line()).unwrap()
     }
+}
+
+/// One of the figures in kilobytes that Linux has of a process, in MiB.
+pub fn mib(pid: i32, file: &str, name: &str) -> f64 {
+    let text = fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap();
+    let line = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')).unwrap();
+    line.trim_end_matches("kB").trim().parse::<f64>().unwrap() / 1024.0
 }
 
 pub fn signal(pid: i32, signal: Signal) {

@@ -58,16 +58,20 @@ mod init;
 mod ledger;
 mod log;
 mod maintain;
+mod man;
 mod prior_attempts;
 mod project;
 mod prompt;
 mod reactivate;
 mod receipts;
 mod reindex;
+mod repair;
 mod resolve;
 mod restore;
 mod review;
 mod search;
+mod serve;
+mod service;
 mod session;
 mod setup;
 mod share;
@@ -92,6 +96,7 @@ commands! {
     Diff => diff,
     Changeset => changeset,
     Watch => watch,
+    Serve => serve,
     Supersede => supersede,
     Resolve => resolve,
     Reactivate => reactivate,
@@ -121,13 +126,16 @@ commands! {
     Doctor => doctor,
     Backup => backup,
     Restore => restore,
+    Repair => repair,
     Verify => verify,
     Reindex => reindex,
     Maintain => maintain,
     Compact => compact,
     Daemon => daemon,
+    Service => service,
     Hook => hook,
     Prompt => prompt,
     Demo => demo,
     Completions => completions,
+    Man => man,
 }

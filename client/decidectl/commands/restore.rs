@@ -1,3 +1,4 @@
+use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -22,10 +23,16 @@ pub struct Args {
 }
 
 pub async fn run(Args { file, yes: _ }: Args, context: &Context) -> Result<()> {
-    // Only `decided` opens a store, and no call could reach one that cannot start.
+    let (done, kept) =
+        replace_store(&["--restore".as_ref(), std::path::absolute(context.path(&file))?.as_ref()], context).await?;
+    context.print(&done, &tame(format_args!("Entries restored: {}.{kept}\n", done["entries"])))
+}
+
+/// Only `decided` opens a store, and no call could reach one that cannot start. Returns its report, and a sentence on
+/// where the former store is.
+pub async fn replace_store(args: &[&OsStr], context: &Context) -> Result<(Value, String)> {
     let decided = std::env::current_exe().and_then(|own| own.canonicalize())?.with_file_name("decided");
-    let mut command = Command::new(&decided);
-    let ran = command.arg("--restore").arg(std::path::absolute(context.path(&file))?).stderr(Stdio::inherit()).output();
+    let ran = Command::new(&decided).args(args).stderr(Stdio::inherit()).output();
     let ran = ran.with_context(|| format!("cannot run {}", decided.display()))?;
     let done: Value = serde_json::from_slice(&ran.stdout).map_err(|_| Exit::Quietly(1))?;
     // The service's daemon made way, and nothing else would start it before the next client does.
@@ -35,5 +42,5 @@ pub async fn run(Args { file, yes: _ }: Args, context: &Context) -> Result<()> {
         output::warn(&format!("{error:#}"));
     }
     let kept = done["replaced"].as_str().map(|path| format!(" What was there is kept as {path}")).unwrap_or_default();
-    context.print(&done, &tame(format_args!("Entries restored: {}.{kept}\n", done["entries"])))
+    Ok((done, kept))
 }

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::fuzz::chance::fuzz_text;
 
 const PATHS: &str = "a.py urls.py a.rb routes.rb a.ts a.rs a.go A.java a.sql a.prisma a.sh package.json Cargo.toml \
     pyproject.toml go.mod Gemfile Dockerfile compose.yml .env requirements.txt db/schema.sql";
@@ -31,4 +32,23 @@ proptest! {
             prop_assert!(effects.added.iter().chain(&effects.removed).all(|thing| !thing.names.is_empty()));
         }
     }
+}
+
+#[test]
+fn fuzz_patches_and_commands() {
+    let samples = [
+        "*** Begin Patch\n*** Update File: db/schema.sql\n*** Move to: b.sql\n@@ CREATE\n   id int,\n+  a text,\n*** End Patch",
+        "diff --git a/.env b/.env\n--- a/.env\n+++ b/.env\n@@ -1,1 +1,2 @@\n PORT=1\n+A=2\n\\ No newline at end of file\n",
+        "cd web && A=1 sudo npm i -D 'a@1' \"$(cat b)\" 2>&1 | tee -a ../.env; git revert HEAD~1 || rm -rf src/*",
+        "cat > m/2.sql <<-'E'\n\tALTER TABLE users ADD a int;\n\tE\nsed -i 's/a/b/g' .env; sh -c 'psql -c \"DROP TABLE a\"'",
+    ];
+    fuzz_text(samples, |text| drop((run(&sh(text)), run(&patch(text)))));
+}
+
+#[test]
+fn fuzz_edited_files() {
+    let samples = FILES.iter().map(|(_, text)| *text);
+    fuzz_text(samples, |text| {
+        PATHS.split(' ').skip(text.len() % 3).step_by(3).for_each(|path| drop(run(&write(path, text))))
+    });
 }

@@ -21,6 +21,9 @@ use self::row::{Document, Fields, Row, Sink};
 use crate::fault::Result;
 use crate::memory::{Time, names};
 
+/// For the thread that reads. The SQL parser recurses with large frames, and running out of stack would end the daemon.
+pub const STACK_BYTES: usize = 64 << 20;
+
 names!(Source, "a format to import" {
     Jsonl = "jsonl",
     Json = "json",

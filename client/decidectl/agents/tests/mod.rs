@@ -1,3 +1,5 @@
+mod fuzz;
 mod hooks;
 mod machine;
+mod plugin;
 mod wiring;

@@ -1,0 +1,44 @@
+//! The runs that replace the store and exit, since no call reaches a daemon that cannot start.
+
+use std::path::Path;
+
+use decide::Home;
+use serde_json::{Value, json};
+
+use super::lock::Lock;
+use super::places::{self, Places};
+use super::{detach, home, no_threads};
+use crate::fault::Result;
+use crate::upkeep::restore::{Ready, prepare, rescue};
+
+fn run(work: impl AsyncFnOnce(&Home, &Path) -> Result<Value>) -> Result<()> {
+    let home = home()?;
+    detach::reset_limits();
+    places::make_private(home.folder())?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(no_threads)?;
+    println!("{}", runtime.block_on(work(&home, &Places::find(&home)?.data))?);
+    Ok(())
+}
+
+fn install(ready: Ready, data: &Path, mut report: Value) -> Result<Value> {
+    report["entries"] = ready.entries.into();
+    report["replaced"] = ready.install(data)?.map(|path| path.display().to_string()).into();
+    Ok(report)
+}
+
+/// The daemon serves on until the backup is known to be good.
+pub fn restore(backup: &Path) -> Result<()> {
+    run(async |home, data| {
+        let ready = prepare(backup, data).await?;
+        let _locks = (Lock::seize(home)?, Lock::take_store(data)?);
+        install(ready, data, json!({}))
+    })
+}
+
+pub fn repair() -> Result<()> {
+    run(async |home, data| {
+        let _locks = (Lock::seize(home)?, Lock::take_store(data)?);
+        let (ready, salvaged) = rescue(data).await?;
+        install(ready, data, json!(salvaged))
+    })
+}

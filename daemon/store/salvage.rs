@@ -1,0 +1,133 @@
+//! Copying what can still be read of damaged stores into a new one.
+
+use std::path::PathBuf;
+
+use sqlx::{Connection, SqliteConnection};
+
+use super::StoreFile;
+use super::chain::{self, Row};
+use super::sql::{Sql, sql};
+use crate::fault::Result;
+
+/// What no replay of the log gives back.
+const TABLES: &[&str] = &[
+    "projects",
+    "checkouts",
+    "sessions",
+    "activity",
+    "checkpoints",
+    "worktrees",
+    "unlanded",
+    "awaiting",
+    "shared",
+    "anchors",
+    "inbox",
+    "consultations",
+    "consultation_messages",
+];
+
+/// No entry takes less room, which bounds the search when the log's end cannot be read.
+const LEAST_ENTRY_BYTES: u64 = 200;
+
+#[derive(Default, serde::Serialize)]
+pub struct Salvaged {
+    pub from_backups: u64,
+    /// Entries that are known to have existed.
+    pub lost: u64,
+    /// False if later entries may have been lost too.
+    pub has_end: bool,
+}
+
+/// `sources` are copies of the damaged store and then of its backups, newest first. A backup only fills in for what
+/// could not be read.
+pub async fn salvage(into: &StoreFile, sources: impl Iterator<Item = PathBuf>) -> Result<Salvaged> {
+    let mut connection = into.open().await?;
+    let own = &mut connection;
+    // With a writable schema, SQLite opens a file that is shorter than its header says.
+    sql!("PRAGMA foreign_keys = off; PRAGMA writable_schema = on; PRAGMA synchronous = off").run(own).await?;
+    let (mut wanted, mut end, mut own_entries) = (TABLES.to_vec(), None, 0);
+    for (place, source) in sources.enumerate() {
+        if sql!("ATTACH ? AS old", source.to_string_lossy().into_owned()).run(own).await.is_ok() {
+            let mut incomplete = Vec::new();
+            for table in wanted {
+                incomplete.extend((!copy_table(own, table).await).then_some(table));
+            }
+            let last = number(own, sql!("SELECT coalesce(max(seq), 0) FROM old.entries")).await.ok();
+            (wanted, end) = (incomplete, if place == 0 { last } else { end });
+            let bytes = number(own, sql!("PRAGMA old.page_count")).await.unwrap_or(0) * 4096;
+            copy_entries(own, end.or(last).unwrap_or(bytes / LEAST_ENTRY_BYTES)).await?;
+            sql!("DETACH old").run(own).await?;
+        }
+        let entries = number(own, sql!("SELECT count(*) FROM entries")).await?;
+        own_entries = if place == 0 { entries } else { own_entries };
+        if wanted.is_empty() && end == Some(entries) {
+            break;
+        }
+    }
+    let last = number(own, sql!("SELECT coalesce(max(seq), 0) FROM entries")).await?.max(end.unwrap_or(0));
+    let entries = close_gaps(own).await?;
+    sql!("INSERT OR IGNORE INTO projects SELECT DISTINCT project, 'salvaged-' || project, 'salvaged' FROM entries")
+        .run(own)
+        .await?;
+    connection.close().await?;
+    Ok(Salvaged { from_backups: entries - own_entries, lost: last - entries, has_end: end.is_some() })
+}
+
+async fn number(connection: &mut SqliteConnection, query: Sql) -> Result<u64> {
+    Ok(query.fetch::<(u64,)>(connection).await?.first().map_or(0, |row| row.0))
+}
+
+/// Copies the rows up to the first that cannot be read, and says whether that was all of them.
+async fn copy_table(connection: &mut SqliteConnection, table: &'static str) -> bool {
+    let copy = Sql::joined(&["INSERT OR IGNORE INTO main.", table, " SELECT * FROM old.", table]);
+    if copy.clone().run(connection).await.is_ok() {
+        return true;
+    }
+    let mut readable = 0_u64;
+    for bit in (0..32).rev().map(|bit| 1 << bit) {
+        readable +=
+            if copy.clone().then(sql!("LIMIT ?", readable + bit)).run(connection).await.is_ok() { bit } else { 0 };
+    }
+    false
+}
+
+/// Copies each entry up to `last` that can be read, and whose text is still what was stored.
+async fn copy_entries(connection: &mut SqliteConnection, last: u64) -> Result<()> {
+    let mut ranges = Vec::from_iter((1..=last).step_by(256).map(|first| (first, last.min(first + 255))));
+    while let Some((first, last)) = ranges.pop() {
+        let rows = sql!("SELECT * FROM old.entries WHERE seq BETWEEN ? AND ?", first, last);
+        match rows.fetch::<Row>(connection).await {
+            Ok(rows) => {
+                let sound = Vec::from_iter(rows.iter().filter(|row| chain::text_holds(row)).map(|row| row.0));
+                let copy = "INSERT OR IGNORE INTO main.entries
+                            SELECT e.* FROM json_each(?) j CROSS JOIN old.entries e ON e.seq = j.value";
+                sql!(copy, super::sql::json(&sound)).run(connection).await?;
+            }
+            Err(_) if first < last => ranges.extend([(first, first.midpoint(last)), (first.midpoint(last) + 1, last)]),
+            Err(_) => {}
+        }
+    }
+    Ok(())
+}
+
+/// Numbers and links the entries anew from the first that is missing on, and counts them.
+async fn close_gaps(connection: &mut SqliteConnection) -> Result<u64> {
+    let (mut after, mut count, mut link) = (0, 0, Vec::new());
+    sql!("BEGIN").run(connection).await?;
+    loop {
+        let rows: Vec<Row> = chain::page(after).fetch(connection).await?;
+        let Some(last) = rows.last() else { break };
+        after = last.0;
+        for mut row in rows {
+            count += 1;
+            let seq = std::mem::replace(&mut row.0, count);
+            link = chain::link(&row, &link);
+            if link != row.8 {
+                sql!("UPDATE entries SET seq = ?, link = ? WHERE seq = ?", count, &link[..], seq)
+                    .run(connection)
+                    .await?;
+            }
+        }
+    }
+    sql!("COMMIT").run(connection).await.map(|()| count)
+}
