@@ -100,6 +100,8 @@ fn a_conversation_ends_in_a_linked_record() {
     );
 
     panel.consult(&["extract", id]).fails(2, "give the conclusion");
+    panel.consult(&["extract", id, "--from", "1"]).fails(2, "a question");
+    panel.ctl(&["show", id]).fails(1, "consult show");
     assert_eq!(panel.answers(&["done", id, "--summary", "A table will do"])["status"], "completed");
     panel.consult(&["say", id, "One more thing"]).fails(1, "is completed");
     let decision = panel.answers(&["extract", &id[..6], "--entity", "jobs"])["record"].take();

@@ -182,13 +182,19 @@ fn repair_drops_only_what_neither_the_store_nor_a_backup_has() {
     project.home.sql("UPDATE entries SET body = 'noise' WHERE seq IN (50, 150); DELETE FROM mentions");
     let done = project.json(&["repair"]);
     assert_eq!(["entries", "from_backups", "lost"].map(|count| &done[count]), [299, 1, 1]);
+    assert!(column(&done["missing"], "")[0].starts_with("150 [") && done["incomplete"] == json!([]), "{done}");
     told.remove(149);
     assert_eq!((project.told(), project.standing("e299")), (told, "rejected".into()));
     project.ctl(&["verify"]).ok();
 
     project.home.daemon("stop");
+    fs::File::options().write(true).open(project.home.file("decide.db")).unwrap().write_all_at(&[0; 100], 0).unwrap();
+    assert_eq!(project.json(&["repair"])["entries"], 299);
     fs::write(project.home.file("decide.db"), "overwritten by something else entirely").unwrap();
-    assert_has(&project.ctl(&["repair"]).ok(), &["saved: 100, 100 of them from backups", "any that came after"]);
+    assert_has(
+        &project.ctl(&["repair"]).ok(),
+        &["saved: 100, 100 of them from backups", "latest entries may be lost", "consultations"],
+    );
     project.home.daemon("stop");
     project.home.sql("PRAGMA user_version = 999");
     project.ctl(&["repair"]).fails(1, "newer version");

@@ -231,7 +231,7 @@ fn stored_text_stays_text_and_withheld_text_stays_masked_on_every_page() {
     }
     assert_has(&view.page(&format!("record?id={withheld}")), &["(withheld, since"]);
     assert_has(&view.page("search?q=zebra"), &["Nothing matches"]);
-    assert_has(&view.page("review"), &["settle 'stale:&quot;&gt;&lt;i&gt;' VERDICT"]);
+    assert_has(&view.page("review"), &["decidectl -C '/tmp/", "settle 'stale:&quot;&gt;&lt;i&gt;' VERDICT"]);
 }
 
 #[test]

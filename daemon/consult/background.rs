@@ -14,6 +14,9 @@ const BUDGET: usize = 8000;
 /// From each way of finding them.
 const MAX_FOUND: usize = 6;
 
+/// What is sent leaves the machine, so a match that is not confident must score this share of the best one.
+const NEAR_THE_BEST: f64 = 0.8;
+
 /// A question's subject is in its opening. What follows is mostly pasted.
 const MAX_QUERY_BYTES: usize = 1000;
 
@@ -71,8 +74,11 @@ impl Context {
             let (entity, description, filter) = (None, words.clone(), Filter::default());
             let question = Question { entity, description, all: false, window: ATTEMPT_WINDOW, filter, limit: None };
             let attempts = self.prior_attempts(&question).await?.items;
-            found.extend(attempts.iter().filter_map(|found| found.attempt.standing_verdict().cloned()));
-            found.extend(self.search(words, &standing, MAX_FOUND).await?.items.into_iter().map(|hit| hit.known));
+            let likely = attempts.iter().enumerate().filter(|(place, found)| *place == 0 || found.confident);
+            found.extend(likely.filter_map(|(_, found)| found.attempt.standing_verdict().cloned()));
+            let hits = self.search(words, &standing, MAX_FOUND).await?.items;
+            let least = hits.first().map_or(0.0, |best| NEAR_THE_BEST * best.score);
+            found.extend(hits.into_iter().filter(|hit| hit.confident || hit.score >= least).map(|hit| hit.known));
         }
         if let Some(document) = document {
             found.extend(recall::for_prompt(self, document).await?.into_iter().map(|hit| hit.known));

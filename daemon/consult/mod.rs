@@ -74,6 +74,17 @@ impl Context {
         }
     }
 
+    /// A record's `related` may lead someone to look for a consultation among the records.
+    pub async fn unless_consultation(&self, id: &str, fault: Fault) -> Fault {
+        match self.consultation(id).await.map(|listed| listed.consultation.id) {
+            Ok(id) if fault.kind == FaultKind::NotFound => {
+                Fault::not_found(format!("{id} is a consultation, not a record"))
+                    .hint(format!("`decidectl consult show {id}` shows it"))
+            }
+            _ => fault,
+        }
+    }
+
     /// The records that came of a consultation.
     pub async fn conclusions(&self, consultation: &Id) -> Result<Vec<Arc<Known>>> {
         let related = Filter { related_to: Some(consultation.clone()), ..Filter::default() };

@@ -69,8 +69,12 @@ impl pb::memory_server::Memory for Api {
     async fn show(&self, request: Request<pb::ShowRequest>) -> Reply<pb::ShowResponse> {
         let pb::ShowRequest { caller, id, as_of } = request.into_inner();
         let (context, voice) = self.use_tool(caller, "blame").await?;
-        let known = context.reader(Context::as_of(as_of)?).find(&id).await?;
+        let known = match context.reader(Context::as_of(as_of)?).find(&id).await {
+            Err(fault) => return Err(context.unless_consultation(&id, fault).await.into()),
+            Ok(known) => known,
+        };
         Ok(Response::new(pb::ShowResponse {
+            why: Some(known.why()).filter(|why| !why.is_empty()),
             record: Some(convert::record(&known)),
             revisions: known
                 .revisions

@@ -1,6 +1,9 @@
 //! Copying what can still be read of damaged stores into a new one.
 
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use sqlx::{Connection, SqliteConnection};
 
@@ -34,6 +37,10 @@ pub struct Salvaged {
     pub from_backups: u64,
     /// Entries that are known to have existed.
     pub lost: u64,
+    /// The first of those, by their places in the damaged log and, where it can be read, by their ids.
+    pub missing: Vec<String>,
+    /// The other tables of which some rows could not be read.
+    pub incomplete: Vec<&'static str>,
     /// False if later entries may have been lost too.
     pub has_end: bool,
 }
@@ -46,8 +53,9 @@ pub async fn salvage(into: &StoreFile, sources: impl Iterator<Item = PathBuf>) -
     // With a writable schema, SQLite opens a file that is shorter than its header says.
     sql!("PRAGMA foreign_keys = off; PRAGMA writable_schema = on; PRAGMA synchronous = off").run(own).await?;
     let (mut wanted, mut end, mut own_entries) = (TABLES.to_vec(), None, 0);
+    let (mut altered, mut unread) = (HashMap::new(), Vec::new());
     for (place, source) in sources.enumerate() {
-        if sql!("ATTACH ? AS old", source.to_string_lossy().into_owned()).run(own).await.is_ok() {
+        if attach(own, &source).await || (mend_header(&source).is_ok() && attach(own, &source).await) {
             let mut incomplete = Vec::new();
             for table in wanted {
                 incomplete.extend((!copy_table(own, table).await).then_some(table));
@@ -55,22 +63,54 @@ pub async fn salvage(into: &StoreFile, sources: impl Iterator<Item = PathBuf>) -
             let last = number(own, sql!("SELECT coalesce(max(seq), 0) FROM old.entries")).await.ok();
             (wanted, end) = (incomplete, if place == 0 { last } else { end });
             let bytes = number(own, sql!("PRAGMA old.page_count")).await.unwrap_or(0) * 4096;
-            copy_entries(own, end.or(last).unwrap_or(bytes / LEAST_ENTRY_BYTES)).await?;
+            copy_entries(own, end.or(last).unwrap_or(bytes / LEAST_ENTRY_BYTES), &mut altered).await?;
             sql!("DETACH old").run(own).await?;
         }
         let entries = number(own, sql!("SELECT count(*) FROM entries")).await?;
-        own_entries = if place == 0 { entries } else { own_entries };
+        if place == 0 {
+            (own_entries, unread) = (entries, wanted.clone());
+        }
         if wanted.is_empty() && end == Some(entries) {
             break;
         }
     }
     let last = number(own, sql!("SELECT coalesce(max(seq), 0) FROM entries")).await?.max(end.unwrap_or(0));
+    let gaps = sql!(
+        "SELECT before + 1, seq - 1 FROM (SELECT seq, lag(seq, 1, 0) OVER (ORDER BY seq) AS before FROM (
+             SELECT seq FROM entries UNION ALL SELECT ?)) WHERE seq > before + 1 LIMIT 100",
+        last + 1
+    );
+    let name = |(first, last): (u64, u64)| match altered.get(&first) {
+        _ if first < last => format!("{first} to {last}"),
+        Some(id) => format!("{first} [{id}]"),
+        None => first.to_string(),
+    };
+    let missing = gaps.fetch(own).await?.into_iter().map(name).collect();
     let entries = close_gaps(own).await?;
     sql!("INSERT OR IGNORE INTO projects SELECT DISTINCT project, 'salvaged-' || project, 'salvaged' FROM entries")
         .run(own)
         .await?;
     connection.close().await?;
-    Ok(Salvaged { from_backups: entries - own_entries, lost: last - entries, has_end: end.is_some() })
+    Ok(Salvaged {
+        from_backups: entries - own_entries,
+        lost: last - entries,
+        missing,
+        incomplete: unread,
+        has_end: end.is_some(),
+    })
+}
+
+async fn attach(connection: &mut SqliteConnection, file: &Path) -> bool {
+    sql!("ATTACH ? AS old", file.to_string_lossy().into_owned()).run(connection).await.is_ok()
+}
+
+/// Every store has the same header, but for counts that reading does without.
+fn mend_header(file: &Path) -> io::Result<()> {
+    let mut header = [0; 100];
+    header[..24].copy_from_slice(b"SQLite format 3\0\x10\0\x02\x02\0\x40\x20\x20");
+    // The schema's format, and UTF-8.
+    (header[47], header[59]) = (4, 1);
+    File::options().write(true).open(file)?.write_all(&header)
 }
 
 async fn number(connection: &mut SqliteConnection, query: Sql) -> Result<u64> {
@@ -91,14 +131,16 @@ async fn copy_table(connection: &mut SqliteConnection, table: &'static str) -> b
     false
 }
 
-/// Copies each entry up to `last` that can be read, and whose text is still what was stored.
-async fn copy_entries(connection: &mut SqliteConnection, last: u64) -> Result<()> {
+/// Copies each entry up to `last` that can be read, and whose text is still what was stored. Notes the others' ids.
+async fn copy_entries(connection: &mut SqliteConnection, last: u64, altered: &mut HashMap<u64, String>) -> Result<()> {
     let mut ranges = Vec::from_iter((1..=last).step_by(256).map(|first| (first, last.min(first + 255))));
     while let Some((first, last)) = ranges.pop() {
         let rows = sql!("SELECT * FROM old.entries WHERE seq BETWEEN ? AND ?", first, last);
         match rows.fetch::<Row>(connection).await {
             Ok(rows) => {
-                let sound = Vec::from_iter(rows.iter().filter(|row| chain::text_holds(row)).map(|row| row.0));
+                let (sound, others): (Vec<Row>, Vec<Row>) = rows.into_iter().partition(chain::text_holds);
+                altered.extend(others.into_iter().map(|row| (row.0, row.2)));
+                let sound = Vec::from_iter(sound.iter().map(|row| row.0));
                 let copy = "INSERT OR IGNORE INTO main.entries
                             SELECT e.* FROM json_each(?) j CROSS JOIN old.entries e ON e.seq = j.value";
                 sql!(copy, super::sql::json(&sound)).run(connection).await?;

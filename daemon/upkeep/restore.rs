@@ -56,6 +56,7 @@ pub async fn prepare(backup: &Path, data: &Path) -> Result<Ready> {
 /// A store of all that can be read of the one that is there, and of its backups where it cannot.
 pub async fn rescue(data: &Path) -> Result<(Ready, Salvaged)> {
     let (store, folder) = (StoreFile::in_folder(data), workshop(data)?);
+    store.path().metadata().map_err(Fault::io("repair", store.path()))?;
     let source = StoreFile::at(&folder.path().join("source.db"));
     copy(store.path(), &source)?;
     if source.is_newer().await {

@@ -45,7 +45,13 @@ pub async fn run(args: Args, context: &Context) -> Result<()> {
     let mut shown = context.call(request).await?;
     let consultation = shown.consultation.unwrap_or_default();
     let (reasoning, lack) = match args.from {
-        Some(_) => (shown.messages.pop().map(|message| message.content), "that message is a failure, not an answer"),
+        Some(_) => match shown.messages.pop() {
+            Some(message) if message.role == "user" => (None, "that message is a question, not an answer"),
+            Some(message) if message.flags.iter().any(|flag| flag == "truncated") => {
+                (None, "that answer was cut short; give its conclusion with -r")
+            }
+            message => (message.map(|message| message.content), "that message is a failure, not an answer"),
+        },
         None => (
             text_or_stdin(args.reasoning)?.or(consultation.summary),
             "give the conclusion with -r or --from, or a summary with `consult done`",

@@ -91,7 +91,7 @@ impl Status {
             ("file", if_installed(self.file.clone())),
             ("program", self.program.clone()),
             ("pid", self.pid.map(|pid| pid.to_string())),
-            ("problem", self.problem.clone()),
+            (if self.installed { "problem" } else { "note" }, self.problem.clone()),
             ("fix", self.fix.clone().and_then(if_installed)),
         ];
         text.extend(rows.into_iter().filter_map(|(label, value)| Some(format!("  {label:8} {}\n", value?))));

@@ -100,6 +100,7 @@ pub fn astray(site: &Site, failure: &Failure) -> Response {
 fn switcher(visit: &Visit, tab: &str) -> Markup {
     let mut projects = Vec::from_iter(&visit.projects);
     projects.sort_by_key(|project| project.name.to_lowercase());
+    let kept = if tab == "search" { visit.query.with("related_to", "") } else { String::new() };
     html! {
         details #projects {
             summary aria-label={ "Project: " (visit.project.name) } { bdi { (visit.project.name) } }
@@ -113,7 +114,7 @@ fn switcher(visit: &Visit, tab: &str) -> Markup {
                 }
                 @for project in projects {
                     li {
-                        a href={ (visit.site.access.base) "/" (project.id.as_deref().unwrap_or(HERE)) "/" (tab) }
+                        a href={ (visit.site.access.base) "/" (project.id.as_deref().unwrap_or(HERE)) "/" (tab) (kept) }
                           aria-current=[(project.id == visit.project.id).then_some("true")] {
                             b { (project.name) }
                             small {

@@ -96,6 +96,10 @@ impl Visit {
         Some(self.caller.clone())
     }
 
+    pub fn folder(&self) -> &str {
+        &self.caller.folder
+    }
+
     pub fn as_of(&self) -> Option<String> {
         self.links.as_of.clone()
     }

@@ -6,8 +6,8 @@ use maud::{Markup, html};
 use crate::web::links::Links;
 use crate::web::parts::{self, badge, day, length, second, tone};
 
-/// The strip shows this many of the latest turns.
-const TURNS: usize = 6;
+/// The strip shows this many turns: the first and the latest.
+const TURNS: usize = 5;
 
 /// A shorter pause between two steps goes unsaid.
 const PAUSE: i64 = 86_400;
@@ -91,14 +91,16 @@ pub fn strip(entity: &str, steps: &[Step]) -> Markup {
         _ => is_own(step.record) && step.word == "decision",
     };
     let turns: Vec<&Step> = steps.iter().filter(is_turn).collect();
+    let left_out = turns.len().saturating_sub(TURNS);
     html! {
         @if turns.len() > 1 {
             ol.strip aria-label="In short" {
-                @for step in &turns[turns.len().saturating_sub(TURNS)..] {
-                    li.(tone(step.word)) {
+                @for (place, step) in turns.iter().enumerate().filter(|(place, _)| *place == 0 || *place > left_out) {
+                    li.(tone(step.word)).gap[place == 0 && left_out > 0] {
                         a href={ "#step-" (step.seq()) } {
                             b { (step.word.replace('_', " ")) }
                             span { (day(step.at())) }
+                            @if place == 0 && left_out > 0 { span { "then " (left_out) " more" } }
                         }
                     }
                 }

@@ -20,15 +20,15 @@ const RANGES: [(&str, &str, Option<&str>); 4] = [
 ];
 const USUAL_RANGE: usize = 1;
 
-const FED: u32 = 10;
-const AGAINST: usize = 6;
+const FED: usize = 8;
+const AGAINST: usize = 10;
 const FEW: usize = 3;
 
 pub async fn page(visit: &Visit) -> Result<Page, Failure> {
     let range = RANGES.iter().find(|range| visit.query.get("range") == Some(range.0)).unwrap_or(&RANGES[USUAL_RANGE]);
     let since = range.2.map(Into::into);
     let (summary, working, (queue, records)) = tokio::try_join!(
-        visit.call(message!(v1::SummaryRequest { caller: visit.caller(), since, limit: Some(FED) })),
+        visit.call(message!(v1::SummaryRequest { caller: visit.caller(), since, limit: Some(AGAINST as u32) })),
         visit.call(message!(v1::ListSessionsRequest { caller: visit.caller(), limit: Some(MOST) })),
         review::queue(visit, None, FEW as u32, 1),
     )?;
@@ -84,7 +84,7 @@ pub async fn page(visit: &Visit) -> Result<Page, Failure> {
                 section.card #against data-live {
                     header {
                         h2 { "Stands rejected" }
-                        @if summary.more_against || summary.against.len() > AGAINST {
+                        @if summary.more_against {
                             a href=(verdicts) { "All rejections and reverts" }
                         }
                     }
@@ -92,21 +92,23 @@ pub async fn page(visit: &Visit) -> Result<Page, Failure> {
                         (empty("Nothing stands rejected", "What is ruled out or reverted shows here, with the reason."))
                     }
                     ul.rows {
-                        @for attempt in summary.against.iter().take(AGAINST) { li { (against(links, attempt)) } }
+                        @for attempt in &summary.against { li { (against(links, attempt)) } }
                     }
                 }
+            }
+            div {
                 section.card #review data-live {
                     header { h2 { "Needs review" } a href=(links.page("review", &[])) { "The queue" } }
                     @if queue.items.is_empty() { (review::nothing()) }
                     ul.rows { @for item in &queue.items { li { (review::line(links, item, &records)) } } }
                 }
-            }
-            section.card #feed data-live {
-                header { h2 { "Live feed" } a href=(links.search(&[])) { "All records" } }
-                @if summary.latest.is_empty() {
-                    (empty("Waiting for the first record", "It will appear here as it is written."))
+                section.card #feed data-live {
+                    header { h2 { "Live feed" } a href=(links.search(&[])) { "All records" } }
+                    @if summary.latest.is_empty() {
+                        (empty("Waiting for the first record", "It will appear here as it is written."))
+                    }
+                    ul.rows { @for entry in summary.latest.iter().take(FED) { (fed(links, entry)) } }
                 }
-                ul.rows { @for entry in &summary.latest { (fed(links, entry)) } }
             }
         }
     };

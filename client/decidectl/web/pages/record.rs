@@ -1,5 +1,6 @@
 //! One record in full.
 
+use axum::http::StatusCode;
 use decide::{message, v1};
 use maud::{Markup, html};
 
@@ -13,9 +14,14 @@ const LINKED: usize = 20;
 
 pub async fn page(visit: &Visit) -> Result<Page, Failure> {
     let links = &visit.links;
-    let shown = visit
-        .call(message!(v1::ShowRequest { caller: visit.caller(), id: visit.required("id")?, as_of: visit.as_of() }))
-        .await?;
+    let request = message!(v1::ShowRequest { caller: visit.caller(), id: visit.required("id")?, as_of: visit.as_of() });
+    let shown = visit.call(request).await.map_err(|failure| match failure.status {
+        StatusCode::NOT_FOUND => {
+            let then = visit.as_of().map(|date| format!("You are looking at things as of {date}."));
+            Failure { hint: then.or(failure.hint.filter(|hint| hint.contains("consult"))), ..failure }
+        }
+        _ => failure,
+    })?;
     let record = shown.record.unwrap_or_default();
     let named =
         [("Superseded by", &record.superseded_by), ("Supersedes", &record.supersedes), ("Related", &record.related)];
@@ -33,6 +39,7 @@ pub async fn page(visit: &Visit) -> Result<Page, Failure> {
                 h1.name { (parts::entity(links, &record.entity)) } (badge(&record.r#type)) (parts::marks(&record))
             }
             (parts::dated(visit))
+            @if let Some(why) = &shown.why { p.notice { b { "In doubt: " } bdi { (why) } } }
             .columns.wide {
                 div {
                     (text(links, &record))

@@ -47,6 +47,7 @@ pub fn line(links: &Links, item: &v1::ReviewItem, records: &Records) -> Markup {
     html! {
         .head { (badge(&item.kind)) @if let Some(entity) = entity { (parts::entity(links, entity)) } }
         a.says data-item href=(links.page("review", &[("kind", &item.kind)])) { (brief(&item.why, 220)) }
+        @if let Some(record) = record { p.by { bdi { (parts::gist(record, 110)) } } }
     }
 }
 
@@ -78,7 +79,7 @@ pub async fn page(visit: &Visit) -> Result<Page, Failure> {
                     }
                 }
             }
-            @for item in &queue.items { (card(links, item, &records)) }
+            @for item in &queue.items { (card(visit, item, &records)) }
             @if queue.items.len() == limit as usize && queue.total > limit.into() {
                 (parts::more(visit, limit, "Show more"))
             }
@@ -87,12 +88,22 @@ pub async fn page(visit: &Visit) -> Result<Page, Failure> {
     Ok(Page::new("Review", Some("review"), body))
 }
 
-fn card(links: &Links, item: &v1::ReviewItem, records: &Records) -> Markup {
+fn card(visit: &Visit, item: &v1::ReviewItem, records: &Records) -> Markup {
+    // A folder's name or an imported id can hold what a shell would act on.
+    let (links, quoted) = (&visit.links, |word| shlex::try_quote(word).unwrap_or_default());
+    let verdicts = item.verdicts.iter().flat_map(|verdict| match verdict.as_str() {
+        "keep" => item.records.iter().take(SIDES).map(|id| format!("keep {}", quoted(id))).collect(),
+        "merge" => vec!["merge -r TEXT".into()],
+        _ => vec![verdict.clone()],
+    });
     html! {
         section.card.item {
             header { (badge(&item.kind)) h2 { (brief(&item.why, 600)) } }
             ul.rows {
-                @for id in item.records.iter().take(SIDES) { li { (parts::row_of(links, records, id)) } }
+                @for id in item.records.iter().take(SIDES) { li {
+                    (parts::row_of(links, records, id))
+                    @if item.records.len() > 1 { code.by { (id) } }
+                } }
                 @if item.records.len() > SIDES { li.by { "and " (item.records.len() - SIDES) " more" } }
                 @if let Some(captured) = &item.captured {
                     li {
@@ -102,9 +113,8 @@ fn card(links: &Links, item: &v1::ReviewItem, records: &Records) -> Markup {
                 }
             }
             footer {
-                // An imported id can hold what a shell would act on.
-                code { "decidectl review settle " (shlex::try_quote(&item.id).unwrap_or_default()) " VERDICT" }
-                span.by { (item.verdicts.join(" · ")) }
+                code { "decidectl -C " (quoted(visit.folder())) " review settle " (quoted(&item.id)) " VERDICT" }
+                span.by { (Vec::from_iter(verdicts).join(" · ")) }
             }
         }
     }
