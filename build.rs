@@ -122,6 +122,11 @@ const IF_PRESENT: &str = r#"skip_serializing_if = "Option::is_none""#;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto/decide");
+    // Relocating a position-independent program copies some ninety pages at each start, and a hook starts one each time.
+    if env::var("TARGET")?.ends_with("-linux-gnu") && !env::var("CARGO_CFG_TARGET_FEATURE")?.contains("crt-static") {
+        println!("cargo::rustc-link-arg-bin=decidectl=-no-pie");
+        println!("cargo::rustc-link-arg-bin=decide-mcp=-no-pie");
+    }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let descriptors = protox::compile(FILES, ["proto"])?;
     fs::write(out.join("descriptors.bin"), descriptors.encode_to_vec())?;

@@ -14,13 +14,14 @@ use crate::support::{DECIDECTL, Mcp, Process};
 
 type Step = fn(&Large, &mut Mcp, usize);
 
-const STEPS: [(&str, Step); 7] = [
+const STEPS: [(&str, Step); 8] = [
     ("decidectl blame", |large, _, round| large.blame(round)),
     ("MCP prior_attempts by entity", |large, mcp, round| large.prior_attempts(mcp, round)),
     ("MCP search, a rare word", |large, mcp, round| large.search(mcp, round)),
     ("hook before an edit, allowing", |large, _, round| large.allow_edit(round)),
     ("hook before an edit, denying", |large, _, round| large.deny_edit(round)),
     ("hook at start", |large, _, round| large.start_session(round)),
+    ("MCP briefing", |_, mcp, _| assert!(mcp.call("briefing", json!({})).contains("Rejected or reverted"))),
     ("MCP durable write", |large, mcp, round| large.write(mcp, round)),
 ];
 

@@ -1,18 +1,16 @@
 //! Connecting, and repeating a call that the daemon did not live to answer.
 
-use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use http::uri::PathAndQuery;
-use hyper_util::rt::TokioIo;
+use http::uri::{PathAndQuery, Uri};
 use tokio::net::UnixStream;
 use tokio::sync::Mutex;
 use tonic::client::Grpc;
-use tonic::transport::{Channel, Endpoint};
 use tonic::{Request, Status};
 use tonic_prost::ProstCodec;
 
+use crate::channel::Channel;
 use crate::error::is_disconnect;
 use crate::launch::{self, Launcher};
 use crate::{Error, ErrorKind, Home, Unary};
@@ -117,14 +115,16 @@ impl Client {
         let channel = match &*cached {
             Some(channel) => channel.clone(),
             None => match self.dial().await? {
-                Some(stream) => match open_channel(stream).await {
+                Some(stream) => match Channel::open(stream).await {
                     Ok(channel) => cached.insert(channel).clone(),
                     Err(error) => return Ok(Err(Status::unavailable(error.to_string()))),
                 },
                 None => return Ok(Err(Status::unavailable("it stopped right after starting"))),
             },
         };
-        Ok(Ok(Grpc::new(channel).max_decoding_message_size(MAX_REPLY_BYTES)))
+        Ok(Ok(
+            Grpc::with_origin(channel, Uri::from_static("http://localhost")).max_decoding_message_size(MAX_REPLY_BYTES)
+        ))
     }
 
     async fn dial(&self) -> Result<Option<UnixStream>, Error> {
@@ -178,13 +178,4 @@ impl Client {
         let message = format!("the daemon did not answer within {:?}", self.timeout);
         Error::new(ErrorKind::Unavailable, message).with_hint("run `decidectl daemon restart`")
     }
-}
-
-/// The channel never reconnects by itself, since that may take starting a daemon.
-async fn open_channel(stream: UnixStream) -> Result<Channel, tonic::transport::Error> {
-    let mut stream = Some(TokioIo::new(stream));
-    let once = tower::service_fn(move |_| {
-        std::future::ready(stream.take().ok_or(io::Error::from(io::ErrorKind::ConnectionReset)))
-    });
-    Endpoint::from_static("http://localhost").connect_with_connector(once).await
 }

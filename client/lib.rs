@@ -15,6 +15,7 @@
 //! ```
 
 mod calls;
+mod channel;
 mod connection;
 mod error;
 #[path = "../proto/home.rs"]

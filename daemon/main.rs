@@ -16,6 +16,7 @@ mod life;
 mod meaning;
 mod memory;
 mod overview;
+mod priority;
 mod recall;
 mod repo;
 mod review;

@@ -61,8 +61,8 @@ fn serve(args: Args) -> anyhow::Result<()> {
     let consult = args.consult.then_some(Consult { env_file: args.env_file.map(path::absolute).transpose()? });
     let server = Arc::new(Server::new(Client::new(Home::locate()?), Project::new(args.project), args.profile, consult));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let stdio = Stdio::start();
     let served = runtime.block_on(async {
+        let stdio = Stdio::start()?;
         loop {
             match server.clone().serve(stdio.clone()).await {
                 Ok(session) => return Ok(session.waiting().await.map(drop)?),

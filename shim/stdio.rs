@@ -1,28 +1,61 @@
 //! MCP's stdio transport, such that a line which cannot be read gets an error and ends nothing.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Stdin, Write};
+use std::os::fd::AsFd;
 use std::sync::Arc;
-use std::{fmt, future, thread};
+use std::{fmt, future};
 
 use rmcp::RoleServer;
 use rmcp::model::{
     CallToolRequest, ClientJsonRpcMessage, ClientRequest, ErrorCode, JsonRpcRequest, ServerJsonRpcMessage,
 };
 use rmcp::transport::Transport;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::{Value, json};
-use tokio::sync::{Mutex, mpsc};
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
+use tokio::sync::Mutex;
 
 const MAX_LINE_BYTES: usize = 16 << 20;
 
 #[derive(Clone)]
-pub struct Stdio(Arc<Mutex<mpsc::Receiver<ClientJsonRpcMessage>>>);
+pub struct Stdio(Arc<Mutex<Input>>);
+
+/// Stdin stays blocking, since other processes may share it. A line is read once it has begun to arrive, on the
+/// runtime's own thread, which spares each call a switch between threads.
+struct Input {
+    lines: BufReader<File>,
+    /// `None` for a file, which is always ready.
+    arrivals: Option<AsyncFd<Stdin>>,
+}
 
 impl Stdio {
-    pub fn start() -> Stdio {
-        let (sender, messages) = mpsc::channel(1);
-        thread::spawn(move || read(&mut io::stdin().lock(), &sender));
-        Stdio(Arc::new(Mutex::new(messages)))
+    /// Call it within the runtime.
+    pub fn start() -> io::Result<Stdio> {
+        let lines = BufReader::new(io::stdin().as_fd().try_clone_to_owned()?.into());
+        // SAFETY: stdin stays open, and the same descriptor, for the life of the process.
+        let arrivals = unsafe { AsyncFd::register_with_interest(io::stdin(), Interest::READABLE) }.ok();
+        Ok(Stdio(Arc::new(Mutex::new(Input { lines, arrivals }))))
+    }
+}
+
+impl Input {
+    /// `None` once stdin has ended.
+    async fn next(&mut self) -> Option<ClientJsonRpcMessage> {
+        loop {
+            while let Some(arrivals) = self.arrivals.as_ref().filter(|_| self.lines.buffer().is_empty()) {
+                let mut arrival = arrivals.readable().await.ok()?;
+                match poll(&mut [PollFd::new(self.lines.get_ref(), PollFlags::IN)], Some(&Timespec::default())) {
+                    Ok(0) => arrival.clear_ready(),
+                    _ => break,
+                }
+            }
+            if let Some(message) = read(&mut self.lines).ok()? {
+                return Some(message);
+            }
+        }
     }
 }
 
@@ -34,7 +67,7 @@ impl Transport<RoleServer> for Stdio {
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        self.0.lock().await.recv().await
+        self.0.lock().await.next().await
     }
 
     async fn close(&mut self) -> io::Result<()> {
@@ -52,41 +85,34 @@ fn write(message: &impl serde::Serialize) -> io::Result<()> {
     }
 }
 
-/// Passes messages on until stdin ends.
-fn read(input: &mut impl BufRead, messages: &mpsc::Sender<ClientJsonRpcMessage>) -> io::Result<()> {
-    loop {
-        let mut line = Vec::new();
-        if input.take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
-            return Ok(());
-        }
-        if line.len() > MAX_LINE_BYTES && !line.ends_with(b"\n") {
-            let mut rest = RestOfLine { input, has_ended: false };
-            let id = find_id(BufReader::new(line.chain(&mut rest)));
-            io::copy(&mut rest, &mut io::sink())?;
-            refuse(id, ErrorCode::INVALID_REQUEST, "the message is longer than 16 MiB")?;
-            continue;
-        }
-        let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-        if text.is_empty() {
-            continue;
-        }
-        // rmcp tries each kind of message in turn, so the one that nearly all are is tried first.
-        let call = serde_json::from_slice::<JsonRpcRequest<CallToolRequest>>(text);
-        let call =
-            call.map(|call| ClientJsonRpcMessage::request(ClientRequest::CallToolRequest(call.request), call.id));
-        match call.or_else(|_| serde_json::from_slice(text)) {
-            Ok(message) => messages.blocking_send(message).map_err(io::Error::other)?,
-            Err(_) => match serde_json::from_slice::<Value>(text) {
-                Err(error) => refuse(find_id(text), ErrorCode::PARSE_ERROR, &not_json(&error))?,
-                // A notification is never answered, nor is a response.
-                Ok(value) if value["method"].is_string() && value.get("id").is_none() => {}
-                Ok(value) if value.get("result").or(value.get("error")).is_some() => {}
-                Ok(_) => {
-                    refuse(find_id(text), ErrorCode::INVALID_REQUEST, "this is not a JSON-RPC 2.0 request of MCP")?
-                }
-            },
-        }
+/// Reads a line. `None` for one that is no message, and has been answered if it should be.
+fn read(input: &mut impl BufRead) -> io::Result<Option<ClientJsonRpcMessage>> {
+    let mut line = Vec::new();
+    if input.take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
+        return Err(io::ErrorKind::UnexpectedEof.into());
     }
+    if line.len() > MAX_LINE_BYTES && !line.ends_with(b"\n") {
+        let mut rest = RestOfLine { input, has_ended: false };
+        let id = find_id(BufReader::new(line.chain(&mut rest)));
+        io::copy(&mut rest, &mut io::sink())?;
+        return refuse(id, ErrorCode::INVALID_REQUEST, "the message is longer than 16 MiB").map(|()| None);
+    }
+    let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+    // rmcp tries each kind of message in turn, so the one that nearly all are is tried first.
+    let call = serde_json::from_slice::<JsonRpcRequest<CallToolRequest>>(text);
+    let call = call.map(|call| ClientJsonRpcMessage::request(ClientRequest::CallToolRequest(call.request), call.id));
+    if let Ok(message) = call.or_else(|_| serde_json::from_slice(text)) {
+        return Ok(Some(message));
+    }
+    match serde_json::from_slice::<Value>(text) {
+        _ if text.is_empty() => {}
+        Err(error) => refuse(find_id(text), ErrorCode::PARSE_ERROR, &not_json(&error))?,
+        // A notification is never answered, nor is a response.
+        Ok(value) if value["method"].is_string() && value.get("id").is_none() => {}
+        Ok(value) if value.get("result").or(value.get("error")).is_some() => {}
+        Ok(_) => refuse(find_id(text), ErrorCode::INVALID_REQUEST, "this is not a JSON-RPC 2.0 request of MCP")?,
+    }
+    Ok(None)
 }
 
 fn not_json(error: &serde_json::Error) -> String {

@@ -14,6 +14,7 @@ use super::read::{STACK_BYTES, Source};
 use crate::fault::{Fault, Result};
 use crate::memory::session::Session;
 use crate::memory::{Entry, Id, Time};
+use crate::priority::Priority;
 use crate::service::Context;
 use crate::store::{Note, Pending, ProjectKey, Reader, Written};
 
@@ -60,6 +61,7 @@ pub async fn import<F: Future<Output = ()>>(
     let ((sender, mut batches), (ending, ended)) = (mpsc::channel(2), oneshot::channel());
     let (reading, runtime) = (context.clone(), Handle::current());
     let read = move || {
+        Priority::Lower.take();
         let _entered = runtime.enter();
         ending.send(Intake::new(Feed::new(&reading, project, dry_run, sender), format).run(files)).ok();
     };

@@ -20,6 +20,9 @@ const CALM: Duration = Duration::from_millis(250);
 /// How far the stored position may lag. Looking at an entry again does no harm.
 const MAX_UNSAVED: u64 = 256;
 
+/// How much of the log has its conditions read at once.
+const STRETCH: u64 = 50_000;
+
 const MAX_TERMS: usize = 32;
 
 /// How long after a record the rest of its changeset counts as the same piece of work.
@@ -116,7 +119,7 @@ impl Signs {
             if head.changed().await.is_err() {
                 return;
             }
-            tokio::time::sleep(CALM).await;
+            store.lull(CALM).await;
         }
     }
 
@@ -149,7 +152,10 @@ impl Signs {
             }
         };
         let mut through = self.through.load(Ordering::SeqCst);
-        let mut matches = self.load_conditions(store, scan, through, head).await?;
+        let mut matches = Vec::new();
+        while scan.loaded < head {
+            matches.extend(self.load_conditions(store, scan, through, head.min(scan.loaded + STRETCH)).await?);
+        }
         let projects: Vec<ProjectKey> = scan.conditions.keys().copied().collect();
         loop {
             let page = if through < head { store.scan(&projects, through, head).await? } else { Vec::new() };

@@ -6,6 +6,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio::sync::oneshot;
 
 use crate::fault::{Fault, Result};
+use crate::priority::Priority;
 
 const MAX_THREADS: usize = 4;
 
@@ -16,9 +17,8 @@ impl Workers {
         Workers::start(ThreadPoolBuilder::new())
     }
 
-    /// Runs on what time nothing else wants.
     pub fn idle() -> Result<Workers> {
-        Workers::start(ThreadPoolBuilder::new().start_handler(|_| yield_to_others()))
+        Workers::start(ThreadPoolBuilder::new().start_handler(|_| Priority::Idle.take()))
     }
 
     fn start(builder: ThreadPoolBuilder) -> Result<Workers> {
@@ -33,16 +33,4 @@ impl Workers {
         self.0.spawn(move || drop(reply.send(work())));
         outcome.await.map_err(|_| Fault::failed("the model's code crashed"))?
     }
-}
-
-#[cfg(not(target_os = "macos"))]
-fn yield_to_others() {
-    // On Linux, this is the calling thread's alone.
-    rustix::process::setpriority_process(None, 19).ok();
-}
-
-#[cfg(target_os = "macos")]
-fn yield_to_others() {
-    // SAFETY: it takes two integers, and changes only how the calling thread is scheduled.
-    unsafe { libc::pthread_set_qos_class_self_np(libc::qos_class_t::QOS_CLASS_UTILITY, 0) };
 }

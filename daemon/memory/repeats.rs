@@ -14,10 +14,11 @@ impl Record {
 
     /// Whether it adds nothing to `earlier`, but for case, spacing, width and sentence punctuation.
     pub fn repeats(&self, earlier: &Record) -> bool {
-        let words = |record: &Record| {
-            [&record.title, &record.reasoning, &record.key, &record.value, &record.constraint, &record.stale_when]
+        fn words(record: &Record) -> impl Iterator<Item = Option<String>> {
+            [&record.title, &record.key, &record.value, &record.constraint, &record.stale_when, &record.reasoning]
+                .into_iter()
                 .map(|text| text.as_deref().map(normal))
-        };
+        }
         let is_same_or_unsaid = |own: &Option<String>, other: &Option<String>| own.is_none() || own == other;
         (self.kind, &self.entity, self.priority, self.private) == (earlier.kind, &earlier.entity, earlier.priority, earlier.private)
             // What was cut or taken out may have differed.
@@ -31,7 +32,7 @@ impl Record {
             && self.tags.iter().all(|tag| earlier.tags.contains(tag))
             && self.related.iter().all(|id| earlier.related.contains(id))
             && self.supersedes.iter().all(|id| earlier.supersedes.contains(id))
-            && words(self) == words(earlier)
+            && words(self).eq(words(earlier))
     }
 
     /// Whether something has happened to the entity since this record that makes saying it again news.

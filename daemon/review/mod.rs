@@ -1,6 +1,7 @@
 //! The one queue of what a person or an agent should look at.
 
 mod auto;
+mod backlog;
 mod inbox;
 mod settle;
 mod sketches;
@@ -8,10 +9,9 @@ mod topics;
 mod twins;
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
+pub use backlog::Backlogs;
 pub use inbox::{Captured, Source};
 pub use settle::{Ruling, Settled};
 pub use topics::Topic;
@@ -19,19 +19,14 @@ pub use twins::Twins;
 
 use crate::fault::Result;
 use crate::memory::{Age, Concern, Filter, Id, Known, Time};
+use crate::now;
 use crate::service::Context;
-use crate::store::ProjectKey;
-use crate::{locked, now};
 
 /// An override that nobody looked at for this long is history.
 const OVERRIDES: Age = Age::days(30);
 
 /// More pairs than this are only counted.
 const MAX_TWINS: usize = 1000;
-
-/// A hook waits for the queue of a project of up to this many records, and otherwise takes the last count.
-const SMALL: u64 = 500;
-const SHELF_LIFE: Duration = Duration::from_secs(60);
 
 pub struct Item {
     pub concern: Concern,
@@ -59,20 +54,6 @@ pub struct Queue {
     /// With those that are only counted.
     pub total: u64,
 }
-
-/// What a briefing tells of the queue.
-#[derive(Clone, Default)]
-pub struct Backlog {
-    pub total: u64,
-    /// The stale records that an agent might otherwise rely on, by `seq`.
-    pub due: Vec<u64>,
-}
-
-#[derive(Default)]
-pub struct Backlogs(Mutex<HashMap<(ProjectKey, PathBuf), Counted>>);
-
-/// When a worktree's count was last begun, and the last one that ended.
-type Counted = (Instant, Option<Backlog>);
 
 impl Context {
     /// The items of these kinds, or of all.
@@ -176,42 +157,5 @@ impl Context {
                 .then(|| Item::of(Concern::Duplicate, records, format!("they are alike in their {}", pairs[0].2)))
         };
         Ok((pairs.chunk_by(|a, b| a.0 == b.0).filter_map(item).collect(), beyond))
-    }
-
-    /// `records` is how many stand in the project.
-    pub async fn review_backlog(&self, records: u64) -> Result<Backlog> {
-        if !self.is_hook || records <= SMALL {
-            return self.count_backlog().await;
-        }
-        let key = (self.project(), self.checkout.root.clone());
-        let (is_due, last) = {
-            let mut all = locked(&self.daemon.backlogs.0);
-            let last = all.get(&key).cloned();
-            let is_due = last.as_ref().is_none_or(|(at, _)| at.elapsed() > SHELF_LIFE);
-            let last = last.and_then(|(_, backlog)| backlog);
-            // So that the hooks that come meanwhile do not each start counting.
-            all.extend(is_due.then(|| (key, (Instant::now(), last.clone()))));
-            (is_due, last)
-        };
-        if is_due {
-            let context = self.detached();
-            tokio::spawn(async move { context.count_backlog().await.is_ok() });
-        }
-        match last {
-            Some(last) => Ok(last),
-            None => self.plain().due(now(), 100).await.map(|(due, total)| Backlog { total, due }),
-        }
-    }
-
-    async fn count_backlog(&self) -> Result<Backlog> {
-        let queue = self.queue(&[]).await?;
-        let stale = queue.items.iter().filter(|item| item.concern == Concern::Stale).flat_map(|item| &item.records);
-        // That a change was changed again is for review, and no news to an agent.
-        let due = stale
-            .filter(|known| !known.record.kind.is_change() || known.doubts.iter().any(|(flag, _)| !flag.is_of_code()));
-        let backlog = Backlog { total: queue.total, due: due.map(|known| known.seq).collect() };
-        let key = (self.project(), self.checkout.root.clone());
-        locked(&self.daemon.backlogs.0).insert(key, (Instant::now(), Some(backlog.clone())));
-        Ok(backlog)
     }
 }

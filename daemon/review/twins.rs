@@ -44,7 +44,8 @@ impl Twins {
     pub async fn follow(daemon: Arc<Daemon>) {
         let (mut head, mut models, mut rest) = (daemon.store.head(), daemon.meaning.states(), CALM);
         loop {
-            tokio::time::sleep(rest).await;
+            tokio::time::sleep(rest - CALM).await;
+            daemon.store.lull(CALM).await;
             head.mark_unchanged();
             let started = Instant::now();
             let is_done = Twins::catch_up(&daemon)

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use sqlx::SqliteConnection;
 
-use super::sql::{Value, insert, json, sql};
+use super::sql::{Script, Value, json, sql};
 use super::words::{WordRows, Words};
 use super::{ProjectKey, load};
 use crate::fault::Result;
@@ -69,7 +69,9 @@ pub async fn rebuild(connection: &mut SqliteConnection) -> Result<()> {
             prepared: None,
             may_be_revised: true,
         });
-        extend(connection, fresh.collect()).await?;
+        let mut script = Script::new(connection);
+        extend(&mut script, fresh.collect()).await?;
+        script.send().await?;
     }
     sql!("REPLACE INTO state VALUES ('derived', ?)", version()).run(connection).await
 }
@@ -108,13 +110,13 @@ impl Rows {
         }
     }
 
-    async fn insert(self, connection: &mut SqliteConnection) -> Result<()> {
-        insert(connection, "INSERT INTO records", self.records).await?;
-        insert(connection, "INSERT OR IGNORE INTO claims", self.claims).await?;
-        insert(connection, "INSERT OR IGNORE INTO mentions", self.mentions).await?;
-        insert(connection, "INSERT OR IGNORE INTO renames", self.renames).await?;
-        insert(connection, "INSERT OR IGNORE INTO links", self.links).await?;
-        self.words.insert(connection).await
+    fn insert(self, script: &mut Script) {
+        script.insert("INSERT INTO records", self.records);
+        script.insert("INSERT OR IGNORE INTO claims", self.claims);
+        script.insert("INSERT OR IGNORE INTO mentions", self.mentions);
+        script.insert("INSERT OR IGNORE INTO renames", self.renames);
+        script.insert("INSERT OR IGNORE INTO links", self.links);
+        self.words.insert(script);
     }
 }
 
@@ -146,7 +148,7 @@ fn record_row(project: ProjectKey, known: &Known, essence: i64) -> [Value; 17] {
 }
 
 /// Adds entries that are already in the log, and updates the records that they bear on.
-pub async fn extend(connection: &mut SqliteConnection, fresh: Vec<Fresh>) -> Result<()> {
+pub async fn extend(script: &mut Script<'_>, fresh: Vec<Fresh>) -> Result<()> {
     let mut rows = Rows::default();
     let mut touched: HashMap<ProjectKey, BTreeSet<Id>> = HashMap::new();
     let Some(last) = fresh.last().map(|fresh| fresh.seq) else { return Ok(()) };
@@ -164,34 +166,29 @@ pub async fn extend(connection: &mut SqliteConnection, fresh: Vec<Fresh>) -> Res
             touched.extend(may_be_revised.then_some(known.record.id));
         }
     }
-    rows.insert(connection).await?;
+    rows.insert(script);
 
     for (project, ids) in touched.into_iter().filter(|(_, ids)| !ids.is_empty()) {
         // Forgetting a record, or its return, changes the status of those that it supersedes.
-        let revised = refresh(connection, project, &ids, last).await?;
+        let revised = refresh(script, project, &ids, last).await?;
         let superseded: BTreeSet<Id> =
             revised.iter().flat_map(|known| &known.record.supersedes).filter(|id| !ids.contains(id)).cloned().collect();
         if !superseded.is_empty() {
-            refresh(connection, project, &superseded, last).await?;
+            refresh(script, project, &superseded, last).await?;
         }
     }
     Ok(())
 }
 
 /// Writes again the rows of those of `ids` that some entry revises, and returns those records.
-async fn refresh(
-    connection: &mut SqliteConnection,
-    project: ProjectKey,
-    ids: &BTreeSet<Id>,
-    last: u64,
-) -> Result<Vec<Known>> {
+async fn refresh(script: &mut Script<'_>, project: ProjectKey, ids: &BTreeSet<Id>, last: u64) -> Result<Vec<Known>> {
     let seed = sql!(
         "SELECT e.seq FROM json_each(?) j CROSS JOIN entries e ON e.project = ? AND e.id = j.value
          WHERE EXISTS (SELECT 1 FROM links l WHERE l.project = e.project AND l.target = e.id AND l.revises = 1)",
         json(ids),
         project
     );
-    let excerpt = load::excerpt(connection, seed, Time::MAX, &Unmerged::default()).await?;
+    let excerpt = load::excerpt(script.send().await?, seed, Time::MAX, &Unmerged::default()).await?;
     // In a rebuild, the log runs ahead of the derived tables.
     let records = excerpt.records().iter().filter(|known| known.seq <= last && ids.contains(&known.record.id));
     let records: Vec<Known> = records.map(|known| Known::clone(known)).collect();
@@ -199,8 +196,8 @@ async fn refresh(
         return Ok(records);
     }
     let seqs: Vec<u64> = records.iter().map(|known| known.seq).collect();
-    sql!("DELETE FROM records WHERE seq IN (SELECT value FROM json_each(?))", json(&seqs)).run(connection).await?;
-    sql!("DELETE FROM claims WHERE seq IN (SELECT value FROM json_each(?))", json(&seqs)).run(connection).await?;
+    script.add(sql!("DELETE FROM records WHERE seq IN (SELECT value FROM json_each(?))", json(&seqs)));
+    script.add(sql!("DELETE FROM claims WHERE seq IN (SELECT value FROM json_each(?))", json(&seqs)));
     let mut rows = Rows::default();
     for known in &records {
         rows.add_state(project, known, known.record.essence());
@@ -209,10 +206,10 @@ async fn refresh(
             .iter()
             .any(|(_, revision)| revision.action == Action::Amend || revision.says(Verdict::Release))
         {
-            sql!("DELETE FROM words WHERE rowid = ?", known.seq).run(connection).await?;
+            script.add(sql!("DELETE FROM words WHERE rowid = ?", known.seq));
             rows.words.reword(known.seq, Words::of(project, &known.record));
         }
     }
-    rows.insert(connection).await?;
+    rows.insert(script);
     Ok(records)
 }

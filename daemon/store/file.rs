@@ -91,7 +91,9 @@ impl StoreFile {
         let options = (self.options().journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Full))
             // On macOS, a plain fsync leaves the data in the drive's cache.
             .pragma("fullfsync", "on")
-            .pragma("journal_size_limit", "16777216")
+            // A page is folded in once, however often it was written since the last time.
+            .pragma("wal_autocheckpoint", "4000")
+            .pragma("journal_size_limit", "25165824")
             .pragma("cache_size", "-16384");
         let mut connection = connect(&options).await.map_err(|error| place(error.into()))?;
         if version < MIGRATIONS.len() {

@@ -30,6 +30,7 @@ mod worktrees;
 mod writer;
 
 use std::path::Path;
+use std::time::Duration;
 
 use sqlx::Connection;
 use tokio::sync::watch;
@@ -160,6 +161,18 @@ impl Store {
     /// The same, as it changes.
     pub fn head(&self) -> watch::Receiver<u64> {
         self.writer.head()
+    }
+
+    /// Waits for `pause`, and again for as long as entries pour in. Following an import would only slow it and the hooks.
+    pub async fn lull(&self, pause: Duration) {
+        const POURING_PER_SECOND: f64 = 400.0;
+        loop {
+            let before = self.last_seq();
+            tokio::time::sleep(pause).await;
+            if (self.last_seq().saturating_sub(before) as f64) < POURING_PER_SECOND * pause.as_secs_f64() {
+                return;
+            }
+        }
     }
 
     /// Finishes the writes that were accepted, and refuses any more.

@@ -112,20 +112,69 @@ impl Sql {
     }
 }
 
-/// Inserts many rows with few statements. Their sizes are powers of two, so that few need preparing.
-pub async fn insert<const N: usize>(
-    connection: &mut SqliteConnection,
-    into: &'static str,
-    rows: Vec<[Value; N]>,
-) -> Result<()> {
-    let row = format!("({})", ["?"; N].join(","));
-    let mut rows = rows.into_iter();
-    while rows.len() > 0 {
-        let count = 1 << rows.len().min(512).ilog2();
-        let text = format!("{into} VALUES {}", vec![row.as_str(); count].join(","));
-        Sql { text, values: rows.by_ref().take(count).flatten().collect() }.run(connection).await?;
+/// Statements that wait to be sent. Each trip to SQLite's thread costs more than a small statement does.
+pub struct Script<'a> {
+    connection: &'a mut SqliteConnection,
+    waiting: Vec<Sql>,
+}
+
+impl<'a> Script<'a> {
+    pub fn new(connection: &'a mut SqliteConnection) -> Script<'a> {
+        Script { connection, waiting: Vec::new() }
     }
-    Ok(())
+
+    pub fn add(&mut self, statement: Sql) {
+        self.waiting.push(statement);
+    }
+
+    /// Many rows take few statements. Their sizes are powers of two, so that few need preparing.
+    pub fn insert<const N: usize>(&mut self, into: &'static str, rows: Vec<[Value; N]>) {
+        let mut rows = rows.into_iter();
+        while rows.len() > 0 {
+            let (row, count) = (format!("({})", ["?"; N].join(",")), 1 << rows.len().min(512).ilog2());
+            let text = format!("{into} VALUES {}", vec![row.as_str(); count].join(","));
+            self.add(Sql { text, values: rows.by_ref().take(count).flatten().collect() });
+        }
+    }
+
+    /// Runs what is waiting, and gives the connection.
+    pub async fn send(&mut self) -> Result<&mut SqliteConnection> {
+        for trip in trips(std::mem::take(&mut self.waiting)) {
+            trip.run(self.connection).await?;
+        }
+        Ok(self.connection)
+    }
+
+    /// Runs what is waiting, and then `query`.
+    pub async fn fetch<T: for<'r> sqlx::FromRow<'r, SqliteRow>>(&mut self, query: Sql) -> Result<Vec<T>> {
+        self.add(query);
+        let mut rows = Vec::new();
+        for trip in trips(std::mem::take(&mut self.waiting)) {
+            rows = trip.fetch(self.connection).await?;
+        }
+        Ok(rows)
+    }
+}
+
+/// Joins statements where the same joined text is likely to come again, since that is what is prepared and cached:
+/// all of a single write's, and otherwise the repeats of one.
+fn trips(statements: Vec<Sql>) -> Vec<Sql> {
+    const SINGLE_WRITE_VALUES: usize = 56;
+    let is_single = statements.iter().map(|own| own.values.len()).sum::<usize>() <= SINGLE_WRITE_VALUES;
+    let joins = |a: &Sql, b: &Sql| {
+        // sqlx counts `?1` from the start of the whole text.
+        !a.text.contains("?1") && !b.text.contains("?1") && (is_single || (a.text == b.text && a.values.len() < 16))
+    };
+    let runs = Vec::from_iter(statements.chunk_by(joins).map(<[Sql]>::len));
+    let (mut statements, mut trips) = (statements.into_iter(), Vec::new());
+    for mut left in runs {
+        while left > 0 {
+            let count = if is_single { left } else { 1 << left.min(32).ilog2() };
+            trips.extend(statements.by_ref().take(count).reduce(|all, next| all.then(sql!(";")).then(next)));
+            left -= count;
+        }
+    }
+    trips
 }
 
 pub fn damaged(detail: impl std::fmt::Display) -> Fault {

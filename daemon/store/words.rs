@@ -3,9 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
-use sqlx::SqliteConnection;
-
-use super::sql::{Value, insert, json, sql};
+use super::sql::{Script, Value, json, sql};
 use super::{ProjectKey, Reader, Scope};
 use crate::fault::Result;
 use crate::memory::Record;
@@ -76,18 +74,20 @@ impl WordRows {
         self.words.push([seq.into(), words.tokens.into()]);
     }
 
-    pub async fn insert(self, connection: &mut SqliteConnection) -> Result<()> {
-        insert(connection, "INSERT INTO words (rowid, tokens)", self.words).await?;
-        let tails = self.names.iter().flat_map(|(project, name)| {
-            terms::tails(name).map(|tail| [(*project).into(), tail.into(), name.as_str().into()])
-        });
-        insert(connection, "INSERT OR IGNORE INTO name_tails", tails.collect()).await?;
+    pub fn insert(self, script: &mut Script) {
+        script.insert("INSERT INTO words (rowid, tokens)", self.words);
+        let names = self.names.iter().map(|(project, name)| (project, name, Vec::from_iter(terms::tails(name))));
+        let names = Vec::from_iter(names.filter(|(.., tails)| !tails.is_empty()));
+        if !names.is_empty() {
+            let add = "INSERT OR IGNORE INTO name_tails SELECT n.value ->> 0, t.value, n.value ->> 1
+                       FROM json_each(?) n CROSS JOIN json_each(n.value, '$[2]') t";
+            script.add(sql!(add, json(&names)));
+        }
         for (project, Totals { records, terms, last }) in self.totals {
             let add = "INSERT INTO word_totals VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
                        SET records = records + excluded.records, terms = terms + excluded.terms, last = excluded.last";
-            sql!(add, project, records, terms, last).run(connection).await?;
+            script.add(sql!(add, project, records, terms, last));
         }
-        Ok(())
     }
 }
 

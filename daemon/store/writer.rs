@@ -11,7 +11,7 @@ use super::ProjectKey;
 use super::chain::{self, Envelope, Head};
 use super::derive::{self, Fresh, Prepared};
 use super::file::Guard;
-use super::sql::{Sql, Value, insert, json, sql};
+use super::sql::{Script, Sql, Value, json, sql};
 use crate::fault::{Fault, Result};
 use crate::memory::{Entry, Time};
 use crate::now;
@@ -188,56 +188,54 @@ impl Task {
 
     async fn commit(&mut self, entries: Vec<Pending>, statements: Vec<Sql>, rebuilds: bool) -> Result<Vec<Written>> {
         self.guard.check()?;
-        sql!("BEGIN IMMEDIATE").run(&mut self.connection).await?;
-        for statement in statements {
-            statement.run(&mut self.connection).await?;
-        }
-        let mut head = self.head.clone();
-        let written = if entries.is_empty() { Vec::new() } else { self.append(entries, &mut head).await? };
+        let (mut script, mut head) = (Script::new(&mut self.connection), self.head.clone());
+        [sql!("BEGIN IMMEDIATE")].into_iter().chain(statements).for_each(|statement| script.add(statement));
+        let written = if entries.is_empty() { Vec::new() } else { append(&mut script, entries, &mut head).await? };
         if rebuilds {
-            derive::rebuild(&mut self.connection).await?;
+            derive::rebuild(script.send().await?).await?;
         }
-        sql!("COMMIT").run(&mut self.connection).await?;
+        script.add(sql!("COMMIT"));
+        script.send().await?;
         self.head = head;
         Ok(written)
     }
+}
 
-    async fn append(&mut self, entries: Vec<Pending>, head: &mut Head) -> Result<Vec<Written>> {
-        let names: Vec<_> = entries.iter().map(|pending| (pending.project.0, pending.entry.id())).collect();
-        // The ids that are stored already, and without a `seq` those whose revisions arrived first.
-        let named = sql!(
-            "SELECT j.value ->> 0, j.value ->> 1, e.seq FROM json_each(?) j
+async fn append(script: &mut Script<'_>, entries: Vec<Pending>, head: &mut Head) -> Result<Vec<Written>> {
+    let names: Vec<_> = entries.iter().map(|pending| (pending.project.0, pending.entry.id())).collect();
+    // The ids that are stored already, and without a `seq` those whose revisions arrived first.
+    let named = sql!(
+        "SELECT j.value ->> 0, j.value ->> 1, e.seq FROM json_each(?) j
              LEFT JOIN entries e ON e.project = j.value ->> 0 AND e.id = j.value ->> 1
              WHERE e.seq IS NOT NULL OR EXISTS (
                  SELECT 1 FROM links l WHERE l.project = j.value ->> 0 AND l.target = j.value ->> 1 AND l.revises = 1)",
-            json(&names)
-        );
-        let named: Vec<(i64, String, Option<u64>)> = named.fetch(&mut self.connection).await?;
-        let mut seqs: HashMap<_, _> = named.into_iter().map(|(project, id, seq)| ((project, id), seq)).collect();
+        json(&names)
+    );
+    let named: Vec<(i64, String, Option<u64>)> = script.fetch(named).await?;
+    let mut seqs: HashMap<_, _> = named.into_iter().map(|(project, id, seq)| ((project, id), seq)).collect();
 
-        let mut salts = vec![0; 16 * entries.len()];
-        getrandom::fill(&mut salts).map_err(|error| Fault::failed(format!("no random numbers: {error}")))?;
-        let (mut written, mut rows, mut fresh) = (Vec::new(), Vec::new(), Vec::new());
-        for (Pending { project, mut entry, keeps_time, prepared }, salt) in entries.into_iter().zip(salts.chunks(16)) {
-            let name = (project.0, entry.id().to_string());
-            let may_be_revised = seqs.contains_key(&name);
-            let seq = *seqs.entry(name).or_default().get_or_insert(head.seq + 1);
-            if seq <= head.seq {
-                written.push(Written::Existing { seq });
-                continue;
-            }
-            head.stored_at = head.stored_at.next(now());
-            if !keeps_time {
-                entry.set_created_at(head.stored_at);
-            }
-            rows.push(seal(head, project, &entry, salt)?);
-            written.push(Written::New { seq, created_at: entry.created_at() });
-            fresh.push(Fresh { seq, project, entry, prepared, may_be_revised });
+    let mut salts = vec![0; 16 * entries.len()];
+    getrandom::fill(&mut salts).map_err(|error| Fault::failed(format!("no random numbers: {error}")))?;
+    let (mut written, mut rows, mut fresh) = (Vec::new(), Vec::new(), Vec::new());
+    for (Pending { project, mut entry, keeps_time, prepared }, salt) in entries.into_iter().zip(salts.chunks(16)) {
+        let name = (project.0, entry.id().to_string());
+        let may_be_revised = seqs.contains_key(&name);
+        let seq = *seqs.entry(name).or_default().get_or_insert(head.seq + 1);
+        if seq <= head.seq {
+            written.push(Written::Existing { seq });
+            continue;
         }
-        insert(&mut self.connection, "INSERT INTO entries", rows).await?;
-        derive::extend(&mut self.connection, fresh).await?;
-        Ok(written)
+        head.stored_at = head.stored_at.next(now());
+        if !keeps_time {
+            entry.set_created_at(head.stored_at);
+        }
+        rows.push(seal(head, project, &entry, salt)?);
+        written.push(Written::New { seq, created_at: entry.created_at() });
+        fresh.push(Fresh { seq, project, entry, prepared, may_be_revised });
     }
+    script.insert("INSERT INTO entries", rows);
+    derive::extend(script, fresh).await?;
+    Ok(written)
 }
 
 /// The row for the entry that follows `head`, which it becomes.
