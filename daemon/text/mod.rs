@@ -12,6 +12,7 @@ pub mod markup;
 mod record;
 mod review;
 mod story;
+mod upkeep;
 
 use std::fmt::{Display, Write};
 

@@ -1,11 +1,10 @@
-//! The review queue, topics and what upkeep did, in words.
+//! The review queue and topics, in words.
 
 use std::fmt::Write;
 
-use super::{BOLD, DIM, Voice, brief, count, says};
+use super::{BOLD, DIM, Voice, brief, says};
 use crate::memory::{Concern, Entry, Known, Verdict};
 use crate::review::{Item, Settled, Topic};
-use crate::upkeep::Compacted;
 
 impl Voice {
     pub fn item(self, item: &Item) -> String {
@@ -83,35 +82,6 @@ impl Voice {
                 (self.paint(DIM, format_args!("[{}]", known.record.id)), self.word(known.record.kind.as_str(), 0));
             writeln!(text, "    {id} {kind}{}: {}", self.marks(known), says(&known.record, 160)).ok();
         }
-        text
-    }
-
-    /// What is being erased is named, and not quoted.
-    pub fn compacted(self, done: &Compacted, dry_run: bool) -> String {
-        let line = |known: &std::sync::Arc<Known>| {
-            self.line_saying(known, if known.purged_at().is_some() { "purged" } else { "past retention" })
-        };
-        let mut text: String = done.records.iter().map(line).collect();
-        let verb = if dry_run { "Would erase" } else { "Erased" };
-        writeln!(text, "{verb} {}; {} in the grace period.", count(done.erased.len() as u64, "record"), done.waiting)
-            .ok();
-        if done.backups_scrubbed > 0 {
-            writeln!(text, "Erased from {} too.", count(done.backups_scrubbed, "backup")).ok();
-        }
-        for file in &done.backups_removed {
-            writeln!(
-                text,
-                "Removed {}, which could not be opened to erase from it.",
-                brief(&file.to_string_lossy(), 1000)
-            )
-            .ok();
-        }
-        if !done.erased.is_empty() {
-            text.push_str("Out of reach: git history, other machines, exports, and backups that you put elsewhere.\n");
-        }
-        text.extend(
-            done.shared.iter().take(100).map(|file| format!("Still in the repository: {}\n", brief(file, 300))),
-        );
         text
     }
 }
