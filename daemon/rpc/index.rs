@@ -28,7 +28,7 @@ impl pb::index_server::Index for Api {
         }
         Ok(self.stream(|replies| async move {
             Meaning::choose(&daemon, folder.clone()).await?;
-            let total = *daemon.store.head().borrow();
+            let total = daemon.store.last_seq();
             let mut states = daemon.meaning.states();
             loop {
                 let state = states.borrow_and_update().clone();

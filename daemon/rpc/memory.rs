@@ -197,7 +197,7 @@ impl pb::memory_server::Memory for Api {
 
     async fn watch(&self, request: Request<pb::WatchRequest>) -> Reply<Self::WatchStream> {
         let pb::WatchRequest { caller, after, filter } = request.into_inner();
-        let now = *self.0.store.head().borrow();
+        let now = self.0.store.last_seq();
         let (context, voice) = self.enter(caller).await?;
         let filter = context.filter(convert::wanted(filter)).await?.with_forgotten();
         // The project may get its first record while this is open.

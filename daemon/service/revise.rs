@@ -123,7 +123,7 @@ impl Context {
         }
         let with_standing = target.record.kind.closes() && revision.action != Action::Amend;
         self.keep(Entry::Revision(revision), &target.record, target.global, Vec::new(), &mut gate.warnings).await?;
-        let revised = self.reader(None).excerpt(&[target.seq]).await?.pick(&[target.seq]).pop();
+        let revised = self.reader(None).record_at(target.seq).await?;
         self.receipt(true, revised.ok_or_else(|| Fault::failed("the record is gone"))?, with_standing, gate.warnings)
             .await
     }

@@ -58,7 +58,7 @@ impl Context {
     }
 
     fn backlog(&self, state: &State) -> u64 {
-        let head = *self.daemon.store.head().borrow();
+        let head = self.daemon.store.last_seq();
         state.index().map_or(0, |index| head.saturating_sub(*index.through().borrow()))
     }
 

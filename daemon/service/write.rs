@@ -87,7 +87,7 @@ impl Context {
         let turn = turns[record.essence().unsigned_abs() as usize % turns.len()].lock().await;
         let comparison = self.compare(&record, project).await?;
         if let Some(repeated) = comparison.repeated {
-            let known = self.reader(None).excerpt(&[repeated.seq]).await?.pick(&[repeated.seq]).pop();
+            let known = self.reader(None).record_at(repeated.seq).await?;
             return self.receipt(false, known.unwrap_or(repeated), false, warnings).await;
         }
         warnings.extend(comparison.warnings);
@@ -108,16 +108,12 @@ impl Context {
                 Arc::new(Known::new(seq, global, record))
             }
             // An entry that exists is from a client that repeats a request whose reply it never got.
-            Written::New { seq, .. } | Written::Existing { seq } => {
-                match self.reader(None).excerpt(&[seq]).await?.pick(&[seq]).pop() {
-                    Some(known) if known.record.gist() == record.gist() => known,
-                    _ => {
-                        return Err(
-                            Fault::refused(format!("another entry has the id {}", record.id)).hint("use a new id")
-                        );
-                    }
+            Written::New { seq, .. } | Written::Existing { seq } => match self.reader(None).record_at(seq).await? {
+                Some(known) if known.record.gist() == record.gist() => known,
+                _ => {
+                    return Err(Fault::refused(format!("another entry has the id {}", record.id)).hint("use a new id"));
                 }
-            }
+            },
         };
         drop(turn);
         warnings.extend(known.rivals.iter().take(3).map(|rival| {

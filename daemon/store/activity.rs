@@ -167,7 +167,7 @@ impl Store {
             session.as_deref(),
             json(checkpoint)
         );
-        self.writer.submit(Vec::new(), vec![row]).await.map(drop)
+        self.change(vec![row]).await
     }
 
     /// The latest of `session`, or of the whole project.

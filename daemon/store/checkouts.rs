@@ -1,6 +1,6 @@
 //! Which checkout belongs to which project.
 
-use super::sql::{Sql, sql};
+use super::sql::sql;
 use super::{ProjectKey, Store};
 use crate::fault::{Fault, Result};
 
@@ -45,9 +45,7 @@ impl Store {
     }
 
     pub async fn record_count(&self, project: ProjectKey) -> Result<u64> {
-        let rows: Vec<(u64,)> =
-            self.readers.fetch(sql!("SELECT count(*) FROM records WHERE project = ?", project)).await?;
-        Ok(rows.first().map_or(0, |row| row.0))
+        self.readers.number(sql!("SELECT count(*) FROM records WHERE project = ?", project)).await
     }
 
     pub async fn create_project(&self, id: String, name: String) -> Result<Project> {
@@ -75,9 +73,5 @@ impl Store {
             ),
         ])
         .await
-    }
-
-    async fn change(&self, statements: Vec<Sql>) -> Result<()> {
-        self.writer.submit(Vec::new(), statements).await.map(drop)
     }
 }

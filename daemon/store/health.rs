@@ -10,10 +10,10 @@ impl Store {
     /// Writes a value to disk the way a record goes, and reads it on another connection.
     pub async fn round_trip(&self) -> Result<()> {
         let probe = format!("probe:{}", Id::random());
-        self.writer.submit(Vec::new(), vec![sql!("INSERT INTO state VALUES (?, '')", probe.as_str())]).await?;
+        self.change(vec![sql!("INSERT INTO state VALUES (?, '')", probe.as_str())]).await?;
         let found: Vec<(String,)> =
             self.readers.fetch(sql!("SELECT key FROM state WHERE key = ?", probe.as_str())).await?;
-        self.writer.submit(Vec::new(), vec![sql!("DELETE FROM state WHERE key = ?", probe)]).await?;
+        self.change(vec![sql!("DELETE FROM state WHERE key = ?", probe)]).await?;
         if found.is_empty() { Err(Fault::failed("what was just written could not be read back")) } else { Ok(()) }
     }
 
@@ -43,7 +43,7 @@ impl Store {
         // The derived tables remember the log's end, should it have been cut off while no daemon ran.
         let derived =
             "SELECT max(coalesce((SELECT max(seq) FROM records), 0), coalesce((SELECT max(seq) FROM links), 0))";
-        let head = self.reader(ProjectKey::NONE, None).number(sql!(derived)).await?.max(self.last_seq());
+        let head = self.readers.number(sql!(derived)).await?.max(self.last_seq());
         loop {
             let rows: Vec<Row> = self.readers.fetch(chain::page(last)).await?;
             if rows.is_empty() {

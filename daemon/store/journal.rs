@@ -54,7 +54,7 @@ impl Store {
         rows.extend(sessions.into_values().map(|row| row()));
         // The writer has logged why it failed, and `doctor` finds it too.
         if !rows.is_empty() {
-            self.writer.submit(Vec::new(), rows).await.ok();
+            self.change(rows).await.ok();
         }
     }
 }

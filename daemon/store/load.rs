@@ -1,4 +1,4 @@
-//! Entries to and from their rows.
+//! Reading entries from their rows.
 
 use sqlx::SqliteConnection;
 

@@ -143,6 +143,11 @@ impl Store {
         self.append_with(Vec::new(), notes).await.map(drop)
     }
 
+    /// Runs statements in one transaction, and returns once that is on disk.
+    async fn change(&self, statements: Vec<sql::Sql>) -> Result<()> {
+        self.writer.submit(Vec::new(), statements).await.map(drop)
+    }
+
     /// For a note that a crash may lose.
     pub fn note_later(&self, note: Note) {
         self.journal.add(note.0);

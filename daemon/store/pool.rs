@@ -42,6 +42,11 @@ impl Pool {
         sql.fetch(&mut *self.lease().await?).await
     }
 
+    /// The first row's one column, or 0 if there is no row.
+    pub async fn number(&self, sql: Sql) -> Result<u64> {
+        Ok(self.fetch::<(u64,)>(sql).await?.first().map_or(0, |row| row.0))
+    }
+
     pub async fn close(&self) {
         // A connection that is still out would keep the WAL from being folded in.
         let returned =

@@ -83,6 +83,11 @@ impl<'a> Reader<'a> {
         self.pool.fetch::<(String,)>(query).await?.first().map_or(Ok(T::default()), |row| decode(&row.0))
     }
 
+    /// The column `seq` of `query`. SQLite keeps the subquery's order.
+    pub(super) async fn seqs(&self, query: Sql) -> Result<Vec<u64>> {
+        self.gathered(sql!("SELECT json_group_array(seq) FROM (").then(query).then(sql!(")"))).await
+    }
+
     /// The ids of the records that may stand here though the derived tables say otherwise.
     pub(super) fn shadows(&self) -> &[Id] {
         self.unmerged.as_ref().map_or(&[], |unmerged| unmerged.targets())
@@ -118,6 +123,11 @@ impl<'a> Reader<'a> {
             return Ok(Excerpt::default());
         }
         self.load(sql!("SELECT value FROM json_each(?)", json(&seqs))).await
+    }
+
+    /// The record at this position, as it stands.
+    pub async fn record_at(&self, seq: u64) -> Result<Option<Arc<Known>>> {
+        Ok(self.excerpt(&[seq]).await?.pick(&[seq]).pop())
     }
 
     /// The records with exactly these ids, where they exist.
@@ -290,8 +300,6 @@ impl<'a> Reader<'a> {
 
     /// How many entries the project's own log has.
     pub async fn entry_count(&self) -> Result<u64> {
-        let rows: Vec<(u64,)> =
-            self.pool.fetch(sql!("SELECT count(*) FROM entries WHERE project = ?", self.project)).await?;
-        Ok(rows.first().map_or(0, |row| row.0))
+        self.pool.number(sql!("SELECT count(*) FROM entries WHERE project = ?", self.project)).await
     }
 }

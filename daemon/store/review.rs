@@ -113,7 +113,9 @@ impl Reader<'_> {
             self.gathered(select.then(from.clone()).then(sql!("ORDER BY 1 DESC, 2 LIMIT ?)", limit))).await?;
         let beyond = match pairs.last().filter(|_| pairs.len() == limit) {
             Some(last) => {
-                self.number(sql!("SELECT count(DISTINCT n.seq)").then(from).then(sql!("AND n.seq < ?", last.0))).await?
+                self.pool
+                    .number(sql!("SELECT count(DISTINCT n.seq)").then(from).then(sql!("AND n.seq < ?", last.0)))
+                    .await?
             }
             None => 0,
         };

@@ -23,13 +23,7 @@ impl Store {
             .reader(ProjectKey::NONE, None)
             .gathered(sql!("SELECT json_group_object(seq, json(sign)) FROM signs"))
             .await?;
-        Ok((found, self.followed("signs").await?))
-    }
-
-    /// How far along the log a follower is.
-    pub(super) async fn followed(&self, name: &str) -> Result<u64> {
-        let rows: Vec<(u64,)> = self.readers.fetch(sql!("SELECT through FROM followers WHERE name = ?", name)).await?;
-        Ok(rows.first().map_or(0, |row| row.0))
+        Ok((found, self.readers.number(sql!("SELECT through FROM followers WHERE name = 'signs'")).await?))
     }
 
     /// The records with a `stale_when` between two places of the log. Each comes with whether it lies past `seen`

@@ -3,20 +3,11 @@
 
 use super::Reader;
 use super::reader::families;
-use super::sql::{Sql, json, sql};
+use super::sql::{json, sql};
 use crate::fault::Result;
 use crate::memory::{Alias, Entity, Priority, RecordType, Time};
 
 impl Reader<'_> {
-    /// SQLite keeps the subquery's order.
-    pub(super) async fn seqs(&self, query: Sql) -> Result<Vec<u64>> {
-        self.gathered(sql!("SELECT json_group_array(seq) FROM (").then(query).then(sql!(")"))).await
-    }
-
-    pub(super) async fn number(&self, query: Sql) -> Result<u64> {
-        Ok(self.pool.fetch::<(u64,)>(query).await?.first().map_or(0, |row| row.0))
-    }
-
     /// Standing records of these types and at least this priority: most urgent first, then newest.
     pub async fn standing(&self, types: &[RecordType], priority: Priority, limit: usize) -> Result<Vec<u64>> {
         // The top of each group comes straight from the index, and only those few are sorted.
@@ -82,7 +73,7 @@ impl Reader<'_> {
     /// How many records of these types were written since a time, whatever has become of them.
     pub async fn count_since(&self, types: &[RecordType], since: Time) -> Result<u64> {
         let count = "SELECT count(*) FROM json_each(?) j CROSS JOIN records r ON r.project IN (?, 0) AND r.type = j.value AND r.at >= ?";
-        self.number(sql!(count, json(&types), self.project, since)).await
+        self.pool.number(sql!(count, json(&types), self.project, since)).await
     }
 
     /// The standing records whose date has come, longest due first, and how many there are in all.
@@ -93,7 +84,7 @@ impl Reader<'_> {
         let count = if first.len() < limit {
             first.len() as u64
         } else {
-            self.number(sql!("SELECT count(*)").then(due)).await?
+            self.pool.number(sql!("SELECT count(*)").then(due)).await?
         };
         Ok((first, count))
     }

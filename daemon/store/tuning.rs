@@ -20,8 +20,8 @@ pub async fn connect(options: &SqliteConnectOptions) -> sqlx::Result<SqliteConne
     });
     let mut connection = options.connect().await?;
     // Without stable plans, a statement with a bound `LIMIT` is compiled again each time that it runs.
-    // SAFETY: the guard keeps sqlx's thread off the handle.
     let mut handle = connection.lock_handle().await?;
+    // SAFETY: the guard keeps sqlx's thread off the handle.
     unsafe {
         ffi::sqlite3_db_config(
             handle.as_raw_handle().as_ptr(),

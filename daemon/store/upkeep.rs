@@ -125,9 +125,7 @@ impl Store {
             "WHERE body IS NOT NULL AND (project, id) IN (SELECT value ->> 0, value ->> 1 FROM json_each(?))",
             json(&records)
         );
-        let had_any =
-            self.reader(ProjectKey::NONE, None).number(sql!("SELECT count(*) FROM inbox").then(which.clone())).await?
-                > 0;
+        let had_any = self.readers.number(sql!("SELECT count(*) FROM inbox").then(which.clone())).await? > 0;
         self.note(vec![Note(sql!("UPDATE inbox SET body = NULL").then(which))]).await.map(|()| had_any)
     }
 

@@ -38,13 +38,12 @@ impl Store {
             Some(choice) => sql!("REPLACE INTO state VALUES ('model', ?)", json(&choice)),
             None => sql!("DELETE FROM state WHERE key = 'model'"),
         };
-        self.writer.submit(Vec::new(), vec![statement]).await.map(drop)
+        self.change(vec![statement]).await
     }
 
     /// The `seq` up to which every record has a vector from this model.
     pub async fn embedded_through(&self, model: &str) -> Result<u64> {
-        let rows: Vec<(u64,)> = self.readers.fetch(sql!("SELECT through FROM embedded WHERE model = ?", model)).await?;
-        Ok(rows.first().map_or(0, |row| row.0))
+        self.readers.number(sql!("SELECT through FROM embedded WHERE model = ?", model)).await
     }
 
     /// The next page of a model's vectors, in the log's order.
@@ -86,7 +85,7 @@ impl Store {
             sql!("REPLACE INTO vectors VALUES (?, ?, ?, ?)", *seq, *project, model, vector.bytes())
         });
         let mark = sql!("REPLACE INTO embedded (rowid, model, through) VALUES (1, ?, ?)", model, through);
-        self.writer.submit(Vec::new(), rows.chain([mark]).collect()).await.map(drop)
+        self.change(rows.chain([mark]).collect()).await
     }
 }
 
