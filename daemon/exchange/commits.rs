@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::json;
 
+use super::pattern;
 use crate::code::{self, Action, Kind};
 use crate::libraries::is_lock_file;
 use crate::memory::{Draft, Entity, EntityType, GIT, Id, Priority, RecordType, UNDOES};
@@ -22,11 +23,22 @@ const WRAPPED: usize = 50;
 /// More files than this are told by their folders.
 const MAX_FILES: usize = 10;
 
-static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-    let subject = r#"(?i)^(?:\[[^\]]*\]\s*)*(?:([\w./-]+)(?:\([^)]*\))?!?:\s*)?(?:partial(?:ly)? )?(revert(?:s|ed)?|reapply|reland)\b([\s:("'!]*)(revert\b)?(.*)"#;
-    let line = r"(?i)^[-* ]*(decision|rejected|constraint|learned)\(([^()]*)\):\s*(\S.*)";
-    let boilerplate = r"(?i)^(?:This reverts commit [0-9a-f]+|changes made to [0-9a-f]+|[\w-]+-(?:by|id|on):|\(cherry picked|Reverts \S+#\d+$)";
-    [subject, line, boilerplate].map(|pattern| Regex::new(pattern).expect("the built-in patterns are valid"))
+/// The subject of a revert or of its return.
+static UNDOING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?i)^(?:\[[^\]]*\]\s*)*(?:([\w./-]+)(?:\([^)]*\))?!?:\s*)?(?:partial(?:ly)? )?(revert(?:s|ed)?|reapply|reland)\b([\s:("'!]*)(revert\b)?(.*)"#,
+    )
+});
+
+/// A line such as `decision(scope): text`.
+static STATEMENT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)^[-* ]*(decision|rejected|constraint|learned)\(([^()]*)\):\s*(\S.*)"));
+
+/// A trailer, or a line that git or a forge writes.
+static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)^(?:This reverts commit [0-9a-f]+|changes made to [0-9a-f]+|[\w-]+-(?:by|id|on):|\(cherry picked|Reverts \S+#\d+$)",
+    )
 });
 
 /// What a commit does to an earlier one.
@@ -43,7 +55,7 @@ pub fn undoing(commit: &Commit) -> Option<Undoing> {
         return None;
     }
     let has_trailer = commit.message.lines().any(|line| line.starts_with("This reverts commit "));
-    match PATTERNS[0].captures(&commit.message) {
+    match UNDOING.captures(&commit.message) {
         Some(found) => {
             // "Revert button: move it" and "feat: revert dialog" are about a thing called revert.
             let is_feature = found.get(1).is_some_and(|kind| kind.as_str().eq_ignore_ascii_case("feat"));
@@ -119,9 +131,9 @@ pub fn stated(commit: &Commit) -> Vec<(Id, Draft)> {
     let (mut goes_on, mut previous) = (false, "");
     for line in commit.message.lines() {
         let above = std::mem::replace(&mut previous, line);
-        let is_wrapped = above.len() >= WRAPPED && !above.ends_with(['.', '!', '?']) && !PATTERNS[2].is_match(line);
+        let is_wrapped = above.len() >= WRAPPED && !above.ends_with(['.', '!', '?']) && !BOILERPLATE.is_match(line);
         let continues = !line.trim().is_empty() && (line.starts_with([' ', '\t']) || is_wrapped);
-        if let Some((_, [word, scope, text])) = PATTERNS[1].captures(line).map(|found| found.extract()) {
+        if let Some((_, [word, scope, text])) = STATEMENT.captures(line).map(|found| found.extract()) {
             let kind = match word.to_ascii_lowercase().as_str() {
                 "decision" => RecordType::Decision,
                 "rejected" => RecordType::Reject,
@@ -211,7 +223,7 @@ pub fn undone(
         subjects.extend(path.parse().ok().filter(is_new).map(|entity| (entity, entity_type, stays)));
     }
 
-    let has_reason = commit.message.lines().skip(1).any(|line| !line.trim().is_empty() && !PATTERNS[2].is_match(line));
+    let has_reason = commit.message.lines().skip(1).any(|line| !line.trim().is_empty() && !BOILERPLATE.is_match(line));
     let record = |(place, (entity, entity_type, stays)): (usize, (Entity, EntityType, bool))| {
         let draft = Draft {
             entity_type: Some(entity_type.to_string()),

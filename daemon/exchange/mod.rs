@@ -15,3 +15,7 @@ mod write;
 pub use export::{Export, Format, Part};
 pub use files::{Files, Label};
 pub use import::{Options, Problem, Progress, import};
+
+fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("the built-in patterns are valid")
+}

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
+use crate::exchange::pattern;
 use crate::fault::{Fault, Quoted, Result};
 use crate::memory::Time;
 
@@ -25,9 +26,9 @@ const MONTHS: [&str; 12] = [
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 /// The time of day, with the offset that may follow it.
-static CLOCK: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
     let clock = r"(?:[t,\s]|\sat\s)\s*([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}(?:[.,][0-9]{1,9})?))?\s*(?:([ap])\.?m\.?)?";
-    Regex::new(&format!(r"{clock}\s*(?:z|utc|gmt)?\s*([+-][0-9]{{2}}(?::?[0-9]{{2}})?)?")).ok()
+    pattern(&format!(r"{clock}\s*(?:z|utc|gmt)?\s*([+-][0-9]{{2}}(?::?[0-9]{{2}})?)?"))
 });
 
 /// Which of the two numbers before a year is the day.
@@ -92,7 +93,7 @@ fn read(text: &str, order: Order) -> Option<Time> {
         (13, Ok(millis)) => return Some(Time::from_micros(millis as i64 * 1000)),
         _ => {}
     }
-    let Some(clock) = CLOCK.as_ref()?.captures(&text) else { return day(&text, order)?.parse().ok() };
+    let Some(clock) = CLOCK.captures(&text) else { return day(&text, order)?.parse().ok() };
     let part = |place| clock.get(place).map(|part| part.as_str());
     let hour = match (part(1)?.parse::<u8>().ok()?, part(4)) {
         (hour, None) => hour,

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::outline::{Outline, Section, items, plain, uncommented, words};
+use crate::exchange::pattern;
 
 /// Lists of every option, the chosen one too.
 const CONSIDERED: [&str; 4] = ["considered options", "options considered", "options", "decision options"];
@@ -23,11 +24,12 @@ const ARGUMENTS: [&str; 3] = ["pros and cons of the options", "pros and cons of 
 
 const MAX_OPTIONS: usize = 200;
 
-/// `Option 2:` before a name, and `Chosen option:` before the choice.
-static PATTERNS: LazyLock<Option<[Regex; 2]>> = LazyLock::new(|| {
-    let number = Regex::new(r"(?i)^\[?(?:option|alternative)\s+([0-9]+|[a-z])\b[\]:.)\s–—-]*").ok()?;
-    Some([number, Regex::new(r"(?i)\b(?:chosen|selected) options?\s*(?::|is\b)\s*").ok()?])
-});
+/// `Option 2:` before a name.
+static NUMBER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)^\[?(?:option|alternative)\s+([0-9]+|[a-z])\b[\]:.)\s–—-]*"));
+
+/// `Chosen option:` before the choice.
+static CHOSEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(?:chosen|selected) options?\s*(?::|is\b)\s*"));
 
 pub struct Choice {
     pub name: String,
@@ -63,7 +65,7 @@ impl Choice {
 }
 
 fn unnumbered(text: &str) -> (Option<String>, String) {
-    match PATTERNS.as_ref().and_then(|[number, _]| number.captures(text)) {
+    match NUMBER.captures(text) {
         Some(found) => (Some(found[1].to_lowercase()), text[found[0].len()..].into()),
         None => (None, text.into()),
     }
@@ -97,7 +99,7 @@ pub fn weighed(outline: &Outline) -> Weighed {
 /// What stands between `Chosen option:` and its reason.
 pub fn named_in(outcome: &str) -> Option<String> {
     let paragraph = outcome.split("\n\n").map(plain).find_map(|text| {
-        let start = PATTERNS.as_ref()?[1].find(&text)?.end();
+        let start = CHOSEN.find(&text)?.end();
         Some(text[start..].to_owned())
     })?;
     let ends = |rest: &str| {

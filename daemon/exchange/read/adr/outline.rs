@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
+use crate::exchange::pattern;
 use crate::exchange::read::row::Lines;
 
 /// `status: x` in front matter, `* Status: x`, `**Status:** x` and `| Status | x |`.
-static LABELLED: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"^(?:[-*+|]\s+)?[*_]*([A-Za-z][A-Za-z _()-]{1,30}?)[*_]*\s*[:|][*_]*(?:\s+(.*))?$").ok()
-});
+static LABELLED: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:[-*+|]\s+)?[*_]*([A-Za-z][A-Za-z _()-]{1,30}?)[*_]*\s*[:|][*_]*(?:\s+(.*))?$"));
 
 pub struct Section<'a> {
     pub line: u64,
@@ -86,7 +86,7 @@ fn labels(text: &str) -> Vec<(u64, String, String)> {
     let mut labels: Vec<(u64, String, String)> = Vec::new();
     let mut lists = false;
     for (line, text) in (1..).zip(text.lines()) {
-        if let Some(found) = LABELLED.as_ref().and_then(|pattern| pattern.captures(text.trim())) {
+        if let Some(found) = LABELLED.captures(text.trim()) {
             let value = uncommented(found.get(2).map_or("", |value| value.as_str()));
             let value = value.trim_matches(['"', '\'', '|', ' ']);
             lists = value.is_empty();

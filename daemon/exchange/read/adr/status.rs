@@ -5,16 +5,15 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::outline::{Outline, plain, words};
+use crate::exchange::pattern;
 
 /// A phrase of succession, and the rest of its line.
-static PHRASE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"(?i)\b(?:((?:super[sc]e+ded|replaced)[*_]*\s+by)|super[sc]e+des|replaces)\b(.*)").ok()
-});
+static PHRASE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\b(?:((?:super[sc]e+ded|replaced)[*_]*\s+by)|super[sc]e+des|replaces)\b(.*)"));
 
 /// A link to a Markdown file, or a number.
-static TARGET: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"(?i)\[[^\]]*\]\((?:[^)]*/)?([^/)#]+)\.(?:md|markdown)[^)]*\)|(?:\badr[-_ #]*|^[\s:*_#\[]*)([0-9]+)\b")
-        .ok()
+static TARGET: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)\[[^\]]*\]\((?:[^)]*/)?([^/)#]+)\.(?:md|markdown)[^)]*\)|(?:\badr[-_ #]*|^[\s:*_#\[]*)([0-9]+)\b")
 });
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,13 +53,13 @@ impl Status {
             stated.iter().map(String::as_str).chain(links).map(|part| format!("{part}\n")).chain(labels).collect();
 
         let (mut successors, mut predecessors) = (Vec::new(), Vec::new());
-        for phrase in PHRASE.iter().flat_map(|pattern| pattern.captures_iter(&text)) {
+        for phrase in PHRASE.captures_iter(&text) {
             let before = words(&text[..phrase.get_match().start()]);
             if before.last().is_some_and(|word| word.starts_with("part")) {
                 continue;
             }
             let list = if phrase.get(1).is_some() { &mut successors } else { &mut predecessors };
-            for found in TARGET.iter().flat_map(|pattern| pattern.captures_iter(&phrase[2])) {
+            for found in TARGET.captures_iter(&phrase[2]) {
                 let stem = found.get(1).map(|stem| Target::Stem(stem.as_str().replace("%20", " ")));
                 let target = stem.or_else(|| found.get(2)?.as_str().parse().ok().map(Target::Number));
                 list.extend(target.filter(|target| !list.contains(target)));

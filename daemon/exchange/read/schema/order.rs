@@ -6,17 +6,18 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Migration;
+use crate::exchange::pattern;
 use crate::exchange::read::dates;
 use crate::memory::{Age, Time};
 
 /// A date at the start of a name: `20260314093000`, `V2026.03.14`, `2026-03-14-093000`, or seconds since 1970.
-static DATED: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static DATED: LazyLock<Regex> = LazyLock::new(|| {
     let day = r"((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:[-_.T]?(\d\d)[-_.]?(\d\d)[-_.]?(\d\d)?)?";
-    Regex::new(&format!(r"^[Vv]?(?:(1[2-8]\d{{8}}(?:\d{{3}})?)(?:\D|$)|{day})")).ok()
+    pattern(&format!(r"^[Vv]?(?:(1[2-8]\d{{8}}(?:\d{{3}})?)(?:\D|$)|{day})"))
 });
 
 pub fn date_in(name: &str) -> Option<Time> {
-    let found = DATED.as_ref()?.captures(name)?;
+    let found = DATED.captures(name)?;
     let part = |place| found.get(place).map_or("00", |part| part.as_str());
     let day = format!("{}-{}-{}", part(2), part(3), part(4));
     let timed = format!("{day}T{}:{}:{}", part(5), part(6), part(7));
