@@ -36,7 +36,7 @@ pub fn program(words: &[String]) -> Option<(&str, Vec<&str>)> {
     }
 }
 
-pub fn is_sql_client(program: &str) -> bool {
+fn is_sql_client(program: &str) -> bool {
     matches!(program, "psql" | "mysql" | "mariadb" | "sqlite3" | "sqlite" | "duckdb")
 }
 

@@ -7,6 +7,9 @@ use crate::text::brief;
 /// Tables in these are known by their own names.
 const DEFAULT_SCHEMAS: [&str; 3] = ["public", "main", "dbo"];
 
+/// Why a statement or an operation is skipped.
+pub const NO_CHANGE: &str = "as it changes no table, column or index";
+
 #[derive(Clone)]
 pub struct Change {
     pub kind: RecordType,

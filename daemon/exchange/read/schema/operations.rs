@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::alembic::Module;
-use super::change::{Change, Steps, qualified};
+use super::change::{Change, NO_CHANGE, Steps, qualified};
 use crate::exchange::read::python::{children, line, text};
 use crate::memory::RecordType::*;
 
@@ -112,7 +112,7 @@ pub fn outcome(call: &Call, batch: Option<&Option<String>>) -> Outcome {
         | "create_check_constraint"
         | "create_exclude_constraint"
         | "drop_constraint" => constrained("table_name", "schema"),
-        _ => return Outcome::Skipped("as it changes no table, column or index"),
+        _ => return Outcome::Skipped(NO_CHANGE),
     };
     let Some(change) = change else { return Outcome::Skipped(UNSPELLED) };
     let mut steps = Steps::default();

@@ -2,7 +2,7 @@
 
 use sqlparser::tokenizer::Token;
 
-use super::change::{Change, Steps};
+use super::change::{Change, NO_CHANGE, Steps};
 use super::grammar;
 use super::script::{Script, Word, items, nesting};
 use crate::exchange::read::row::Row;
@@ -25,8 +25,6 @@ const CONSTRAINTS: &str = "constraint primary foreign unique check like exclude 
 /// How the clauses of `ALTER TABLE` begin, in some dialect.
 const CLAUSES: &str = "add algorithm alter attach auto_increment character cluster collate comment convert default \
     detach disable drop enable engine force lock no order owner partition rename reorganize reset row_format set";
-
-const NO_CHANGE: &str = "as it changes no table, column or index";
 
 pub fn is_sql(text: &str) -> bool {
     let script = Script::of(text, &mut Steps::default());
