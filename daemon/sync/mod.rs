@@ -12,6 +12,7 @@ mod links;
 mod marks;
 mod moves;
 mod publish;
+mod renames;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
