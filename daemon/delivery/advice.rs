@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::sessions::Slot;
-use super::{GateMode, mention};
+use super::{GateMode, account_of, mention};
 use crate::code::{Effects, Touched};
 use crate::fault::Result;
-use crate::memory::session::{Delivered, Message};
+use crate::memory::session::Message;
 use crate::memory::{Age, Effect, Entity, Known, RecordType};
 use crate::now;
 use crate::service::Context;
@@ -114,10 +114,7 @@ impl Context {
                 })
         });
         let (told, rest) = found.split_at(found.len().min(MAX_TOLD));
-        let mentions = |records: &[Arc<Known>]| {
-            records.iter().map(|known| mention(known, format!("editing {}", known.record.entity))).collect()
-        };
-        let delivered = Delivered { shown: mentions(told), cut: mentions(rest), omitted: rest.len() as u64, bytes: 0 };
+        let delivered = account_of(told, rest, |known| mention(known, format!("editing {}", known.record.entity)));
         Ok((!told.is_empty()).then(|| Message { text: words::on_file(told, rest.len()), delivered }))
     }
 }

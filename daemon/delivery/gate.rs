@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::sessions::Slot;
-use super::{GateMode, mention};
+use super::{GateMode, account_of, mention};
 use crate::code::{self, Effects, Kind, Thing};
 use crate::fault::Result;
-use crate::memory::session::{Delivered, Details, EventKind, Message};
+use crate::memory::session::{Details, EventKind, Message};
 use crate::memory::{ATTEMPT_WINDOW, Entity, EntityType, Flag, Known, Thread, Whose};
 use crate::service::Context;
 use crate::text::delivery as words;
@@ -128,14 +128,9 @@ impl Context {
         }
         let message = |comebacks: &[Comeback], why: &str, text: &dyn Fn(&[Comeback], usize) -> String| {
             let (told, rest) = comebacks.split_at(comebacks.len().min(MAX_TOLD));
-            let mentions = |comebacks: &[Comeback]| {
-                comebacks
-                    .iter()
-                    .map(|comeback| mention(&comeback.verdict, format!("{why} {}", comeback.thread.entity)))
-                    .collect()
-            };
-            let delivered =
-                Delivered { shown: mentions(told), cut: mentions(rest), omitted: rest.len() as u64, bytes: 0 };
+            let delivered = account_of(told, rest, |comeback| {
+                mention(&comeback.verdict, format!("{why} {}", comeback.thread.entity))
+            });
             (!told.is_empty()).then(|| Message { text: text(told, rest.len()), delivered })
         };
         Ok(Ruling {

@@ -17,7 +17,7 @@ pub use gate::Comeback;
 pub use hook::{Event, Hook};
 pub use sessions::{Opening, Sessions};
 
-use crate::memory::session::Mention;
+use crate::memory::session::{Delivered, Mention};
 use crate::memory::{Known, names};
 
 names!(
@@ -31,4 +31,10 @@ names!(
 
 pub fn mention(known: &Known, why: impl Into<String>) -> Mention {
     Mention { id: known.record.id.clone(), why: why.into() }
+}
+
+/// For the receipt of a message that tells `told` and has no room for the `rest`.
+fn account_of<T>(told: &[T], rest: &[T], name: impl Fn(&T) -> Mention) -> Delivered {
+    let (shown, cut) = (told.iter().map(&name).collect(), rest.iter().map(&name).collect());
+    Delivered { shown, cut, omitted: rest.len() as u64, bytes: 0 }
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::mention;
+use super::{account_of, mention};
 use crate::fault::Result;
-use crate::memory::session::{Delivered, Message};
+use crate::memory::session::Message;
 use crate::memory::{ATTEMPT_WINDOW, Attempt, Entity, Known, Outcome, RecordType, Standing, Thread};
 use crate::recall;
 use crate::service::Context;
@@ -57,10 +57,7 @@ impl Context {
             found.extend(told);
         }
         let (told, rest) = found.split_at(found.len().min(MAX_TOLD));
-        let mentions = |found: &[(&Arc<Known>, String)]| {
-            found.iter().map(|(known, _)| mention(known, "matches the prompt")).collect()
-        };
-        let delivered = Delivered { shown: mentions(told), cut: mentions(rest), omitted: rest.len() as u64, bytes: 0 };
+        let delivered = account_of(told, rest, |(known, _)| mention(known, "matches the prompt"));
         Ok((!told.is_empty())
             .then(|| Message { text: words::on_prompt(told.iter().map(|(_, text)| text.clone())), delivered }))
     }

@@ -76,13 +76,8 @@ impl Context {
                     let new: Vec<Entity> = current.filter(|name| seen.insert(name.clone())).collect();
                     for thread in reader.threads(&new, &lineage, ATTEMPT_WINDOW).await? {
                         let decisive = thread.decisive().filter(|_| thread.standing.is_against());
-                        found.extend(decisive.filter(|_| !thread.rejected_alongside).map(|attempt| Candidate {
-                            entity: thread.entity.clone(),
-                            standing: thread.standing,
-                            attempt: attempt.clone(),
-                            how: Match::Entity,
-                            confident: true,
-                        }));
+                        let decisive = decisive.filter(|_| !thread.rejected_alongside);
+                        found.extend(decisive.map(|attempt| Candidate::new(&thread, attempt, Match::Entity, true)));
                     }
                     if found.len() >= enough {
                         break;

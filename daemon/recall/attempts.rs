@@ -35,6 +35,10 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    pub fn new(thread: &Thread, attempt: &Attempt, how: Match, confident: bool) -> Candidate {
+        Candidate { entity: thread.entity.clone(), standing: thread.standing, attempt: attempt.clone(), how, confident }
+    }
+
     fn key(&self) -> Option<u64> {
         self.attempt.last_word().map(|known| known.seq)
     }
@@ -101,7 +105,7 @@ async fn by_entity(reader: &Reader<'_>, entity: &Entity, question: &Question, li
                 false => thread.attempts.iter().collect(),
             };
             let wanted = attempts.into_iter().filter(|attempt| question.wants(attempt));
-            found.extend(wanted.map(|attempt| candidate(&thread, attempt, Match::Entity, true)));
+            found.extend(wanted.map(|attempt| Candidate::new(&thread, attempt, Match::Entity, true)));
         }
         if found.len() >= limit || is_all {
             // A verdict is told under what was asked for, or else under its subject.
@@ -152,13 +156,9 @@ async fn attempts_in(reader: &Reader<'_>, hits: &[Hit], question: &Question) -> 
                 .iter()
                 .filter(|attempt| attempt.parts.contains(&hit.known.seq) && question.wants(attempt));
             found.extend(
-                attempts.map(|attempt| candidate(thread, attempt, hit.how.unwrap_or(Match::Words), hit.confident)),
+                attempts.map(|attempt| Candidate::new(thread, attempt, hit.how.unwrap_or(Match::Words), hit.confident)),
             );
         }
     }
     Ok(found)
-}
-
-fn candidate(thread: &Thread, attempt: &Attempt, how: Match, confident: bool) -> Candidate {
-    Candidate { entity: thread.entity.clone(), standing: thread.standing, attempt: attempt.clone(), how, confident }
 }
