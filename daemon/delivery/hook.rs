@@ -16,13 +16,16 @@ use crate::review::Source;
 use crate::service::Context;
 
 /// Clients cut or hide context from about 10,000 bytes on.
-pub const HOOK_BUDGET: usize = 9500;
+const HOOK_BUDGET: usize = 9500;
 
 /// Two settings files report one event within this time of each other.
 const ECHO: Duration = Duration::from_secs(5);
 
 /// How many tool calls may be under way at once.
 const MAX_CALLS: usize = 16;
+
+/// How many messages may wait for a reply that the model hears.
+const MAX_HELD: usize = 16;
 
 pub enum Event {
     Start,
@@ -189,7 +192,7 @@ impl Context {
                     session.held.clear();
                 }
                 session.held.append(&mut messages);
-                session.held.truncate(MAX_CALLS);
+                session.held.truncate(MAX_HELD);
                 if hears {
                     messages = within_budget(&mut session.held);
                 }

@@ -109,7 +109,7 @@ impl Signs {
         locked(&self.found).get(&seq).cloned()
     }
 
-    /// Never returns.
+    /// Runs for as long as the store is open.
     pub async fn follow(&self, store: &Store) {
         let mut head = store.head();
         loop {

@@ -1,4 +1,4 @@
-//! Where a worktree's HEAD is, and how it got there. Every function here runs git, and blocks.
+//! Where a worktree's HEAD is, and how it got there. Finding out runs git, and blocks.
 
 use std::collections::HashMap;
 use std::path::Path;

@@ -40,7 +40,7 @@ const SAME_MEANING: f64 = 0.8;
 pub struct Twins(tokio::sync::Mutex<()>);
 
 impl Twins {
-    /// Never returns.
+    /// Runs for as long as the store is open.
     pub async fn follow(daemon: Arc<Daemon>) {
         let (mut head, mut models, mut rest) = (daemon.store.head(), daemon.meaning.states(), CALM);
         loop {
