@@ -26,14 +26,7 @@ pub struct Args {
 pub async fn run(Args { model, off }: Args, context: &Context) -> Result<()> {
     let folder = if off { None } else { Some(obtain(model, context).await?) };
     let path = folder.as_ref().map(|folder| folder.to_str().context("the name of the model's folder is not UTF-8"));
-    let request = message!(v1::EmbedRequest { folder: path.transpose()?.map(Into::into) });
-    let mut replies = context.client()?.stream(request).await?;
-    let (mut progress, mut embedded) = (Progress::new("embedding", "{pos}/{len}, {eta} left")?, 0);
-    while let Some(reply) = replies.next().await? {
-        progress.set(reply.done, Some(reply.total));
-        embedded = reply.embedded;
-    }
-    drop(progress);
+    let embedded = embed(path.transpose()?.map(Into::into), context).await?;
 
     let name = folder.as_ref().map(|folder| folder.file_name().unwrap_or_default().to_string_lossy());
     let text = match &name {
@@ -43,6 +36,17 @@ pub async fn run(Args { model, off }: Args, context: &Context) -> Result<()> {
         None => "Search is by words alone.\n".into(),
     };
     context.print(&json!({ "model": name, "folder": folder, "embedded": embedded }), &text)
+}
+
+/// Has the daemon use the model in `folder`, or none, and waits for it. Returns how many records have a vector.
+pub async fn embed(folder: Option<String>, context: &Context) -> Result<u64> {
+    let mut replies = context.client()?.stream(message!(v1::EmbedRequest { folder })).await?;
+    let (mut progress, mut embedded) = (Progress::new("embedding", "{pos}/{len}, {eta} left")?, 0);
+    while let Some(reply) = replies.next().await? {
+        progress.set(reply.done, Some(reply.total));
+        embedded = reply.embedded;
+    }
+    Ok(embedded)
 }
 
 /// Unless a model is chosen already. It downloads only when a person says yes to that very question.
