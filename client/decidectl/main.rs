@@ -69,7 +69,7 @@ fn main() -> ExitCode {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let outcome = runtime.map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(command.run(&Context::new(global)));
-        // A hook that has run out of time does not wait for the daemon that it was starting.
+        // Blocking work that a command has given up on, such as looking up a host, must not delay the exit.
         runtime.shutdown_background();
         outcome
     });

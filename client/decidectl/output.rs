@@ -74,7 +74,7 @@ pub fn confirm(question: &str, flag: &str) -> Result<bool> {
     Ok(["y", "yes"].contains(&ask(&format!("{question} [y/N]"))?.unwrap_or_default().to_lowercase().as_str()))
 }
 
-pub fn can_ask() -> bool {
+fn can_ask() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
