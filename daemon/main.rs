@@ -13,6 +13,7 @@ mod fuzz;
 mod ledger;
 mod libraries;
 mod life;
+mod locks;
 mod meaning;
 mod memory;
 mod overview;

@@ -93,8 +93,9 @@ async fn session(
             started.text
         }
         "end" => {
+            let ended = client.call(message!(v1::EndSessionRequest { caller, note: args.text("note")? })).await?;
             own.take();
-            client.call(message!(v1::EndSessionRequest { caller, note: args.text("note")? })).await?.text
+            ended.text
         }
         "list" => client.call(message!(v1::ListSessionsRequest { caller })).await?.text,
         "checkpoint" => client.call(message!(v1::CheckpointRequest { caller, note: args.text("note")? })).await?.text,

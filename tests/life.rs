@@ -386,3 +386,16 @@ fn a_panic_fails_its_own_request_and_no_other() {
     mcp.record("y", "add", "After it");
     assert_eq!(project.home.pid(), daemon);
 }
+
+#[test]
+fn naming_the_daemon_s_own_files_does_not_cost_it_its_lock() {
+    let project = Project::new();
+    project.log("x", "add", "The daemon runs");
+    let daemon = project.home.pid();
+    for name in ["decided.lock", "decide.db"] {
+        std::os::unix::fs::symlink(project.home.file(name), project.path.join(name)).unwrap();
+        project.ctl(&["capture", name]).fails(1, "the daemon's own");
+        project.log(name, "decision", "A record about a file has that file read");
+    }
+    assert_eq!(project.home.pid(), daemon);
+}

@@ -123,6 +123,10 @@ fn deep_or_long_sql_is_an_error_and_no_crash() {
     );
     let ran = project.ctl(&["import", "1.sql", "--json"]).fails(1, "1.sql:1: cannot parse");
     assert_eq!(serde_json::from_str::<serde_json::Value>(&ran.stdout).unwrap()["imported"], json!(1));
+
+    let nested: String = (1..600).map(|depth| format!("{:depth$}if 'x':\n", "")).collect();
+    project.write("2.py", format!("from alembic import op\ndef upgrade():\n{nested}"));
+    project.ctl(&["import", "2.py"]).fails(1, "too deeply nested");
 }
 
 #[test]

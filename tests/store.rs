@@ -179,10 +179,14 @@ fn partly_backed_up() -> (Project, Vec<String>) {
 #[test]
 fn repair_drops_only_what_neither_the_store_nor_a_backup_has() {
     let (project, mut told) = partly_backed_up();
+    project.ctl(&["share", "off"]).ok();
+    project.write(".decide/sharing", "");
+    project.home.daemon("stop");
     project.home.sql("UPDATE entries SET body = 'noise' WHERE seq IN (50, 150); DELETE FROM mentions");
     let done = project.json(&["repair"]);
     assert_eq!(["entries", "from_backups", "lost"].map(|count| &done[count]), [299, 1, 1]);
     assert!(column(&done["missing"], "")[0].starts_with("150 [") && done["incomplete"] == json!([]), "{done}");
+    assert_eq!(project.json(&["share", "status"])["on"], false);
     told.remove(149);
     assert_eq!((project.told(), project.standing("e299")), (told, "rejected".into()));
     project.ctl(&["verify"]).ok();

@@ -14,7 +14,7 @@ mod tests;
 use std::collections::HashSet;
 
 use digest::Digest;
-use grammar::Language;
+pub use grammar::Language;
 use shape::Printer;
 
 /// Raised whenever the same code gets another print, as it may with a new grammar. Two versions' prints do not compare.

@@ -52,7 +52,7 @@ impl Export {
 
     pub async fn run<F: Future<Output = ()>>(self, context: &Context, send: impl Fn(Part) -> F) -> Result<()> {
         let store = &context.daemon.store;
-        let through = *store.head().borrow();
+        let through = store.last_seq();
         let reader = store.reader(if self.global { ProjectKey::GLOBAL } else { context.project() }, self.filter.as_of);
         let (mut out, total) = (Output::new(&self), reader.entry_count().await?);
         let send = async |text: String, done: u64| {

@@ -67,7 +67,7 @@ pub async fn import<F: Future<Output = ()>>(
     };
     thread::Builder::new().stack_size(STACK_BYTES).spawn(read).map_err(Fault::failed)?;
 
-    let start = *context.daemon.store.head().borrow();
+    let start = context.daemon.store.last_seq();
     let (progress, gists, claims, missing) = Default::default();
     let mut importer = Importer { context: &context, project, dry_run, progress, gists, claims, missing };
     while let Some(batch) = batches.recv().await {

@@ -125,7 +125,7 @@ impl Signs {
 
     /// Catches up if that is quick.
     pub(super) async fn keep_up(&self, store: &Store) {
-        let backlog = store.head().borrow().saturating_sub(self.through.load(Ordering::SeqCst));
+        let backlog = store.last_seq().saturating_sub(self.through.load(Ordering::SeqCst));
         if (1..=SHORT_BACKLOG).contains(&backlog) {
             self.catch_up(store).await.ok();
         }

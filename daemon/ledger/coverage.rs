@@ -1,5 +1,7 @@
 //! How many commits have a record.
 
+use std::path::Path;
+
 use tokio::task::block_in_place;
 
 use crate::fault::{Fault, Quoted, Result};
@@ -60,7 +62,7 @@ impl Context {
                     .get(&commit.hash)
                     .into_iter()
                     .flatten()
-                    .any(|change| change.before.is_none() && change.path.starts_with(SHELF))
+                    .any(|change| change.before.is_none() && Path::new(&change.path).starts_with(SHELF))
             });
             commits.reverse();
             Ok(Coverage { commits: total, uncovered: commits })

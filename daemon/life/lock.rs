@@ -13,6 +13,7 @@ use rustix::io::Errno;
 
 use self::owner::{Build, FOREGROUND, LOCK_FILE};
 use crate::fault::{Fault, Result};
+use crate::locks;
 
 #[path = "../../proto/owner.rs"]
 mod owner;
@@ -81,6 +82,7 @@ impl Lock {
 
     fn open(path: PathBuf) -> Result<Lock> {
         let file = File::options().read(true).write(true).create(true).truncate(false).open(&path);
+        locks::protect(&path);
         Ok(Lock { file: file.map_err(Fault::io("open", &path))?, path })
     }
 

@@ -23,6 +23,7 @@ use self::lock::Lock;
 pub use self::offline::{repair, restore};
 use self::places::Places;
 use crate::fault::{Fault, Result};
+use crate::locks;
 use crate::meaning::Meaning;
 use crate::repo::Watcher;
 use crate::review::Twins;
@@ -78,6 +79,7 @@ pub fn run(background: bool) -> Result<()> {
 
 async fn serve(home: &Home, lock: &Lock, places: Places, background: bool) -> Result<()> {
     let store = Store::open(StoreFile::in_folder(&places.data)).await?;
+    StoreFile::in_folder(&places.data).parts().iter().for_each(|part| locks::protect(part));
     let stop = CancellationToken::new();
     stop_on_signal(stop.clone())?;
     let (watcher, changes) = Watcher::start();

@@ -5,7 +5,7 @@ use std::iter;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Effect, Entity, EntityType, Expiry, Flag, Id, Moment, Priority, RecordType, Revision, Time};
+use super::{Effect, Entity, EntityType, Expiry, Flag, Id, Priority, RecordType, Revision, Time};
 use crate::fault::{Fault, Result};
 
 /// The agent of what is derived from commits.
@@ -183,10 +183,6 @@ impl Record {
 
     pub fn is_about_code(&self) -> bool {
         !self.code().is_empty()
-    }
-
-    pub fn revisit_due(&self) -> Option<Time> {
-        Some(self.revisit_after.as_ref()?.parse::<Moment>().ok()?.due(self.created_at))
     }
 }
 

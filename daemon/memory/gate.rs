@@ -117,7 +117,9 @@ impl Gate {
         let Revision { id, target, after, supersedes, others, .. } = &revision;
         self.check_ids([id, target].into_iter().chain(after).chain(supersedes).chain(others))?;
         self.redact(&mut revision);
-        self.cut("reasoning", &mut revision.reasoning, self.reasoning_bytes);
+        if self.cut("reasoning", &mut revision.reasoning, self.reasoning_bytes) {
+            revision.raise(Flag::Truncated);
+        }
         self.withhold(&mut revision);
         Ok(revision)
     }

@@ -101,6 +101,10 @@ impl Known {
         })
     }
 
+    pub fn revisit_due(&self) -> Option<Time> {
+        self.dates().find_map(|(flag, due)| (flag == Flag::RevisitDue).then_some(due))
+    }
+
     pub fn flag(&mut self, flag: Flag, why: String) {
         if !self.record.flags.contains(&flag) {
             self.record.flags.push(flag);

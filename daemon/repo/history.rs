@@ -172,7 +172,12 @@ pub fn last_to(root: &Path, status: char, range: &[String], paths: &[String]) ->
         &filter,
     ];
     args.extend(range.iter().map(String::as_str).chain(["--"]).chain(paths.iter().map(String::as_str)));
-    let (log, mut commit, mut found) = (git::run(root, &args).unwrap_or_default(), "", HashMap::new());
+    let all = |output: &mut dyn BufRead| {
+        let mut bytes = Vec::new();
+        output.read_to_end(&mut bytes).map(|_| String::from_utf8_lossy(&bytes).into_owned())
+    };
+    let (log, mut commit, mut found) =
+        (git::read(root, &args, String::new(), all).unwrap_or_default(), "", HashMap::new());
     for field in log.split('\0').map(|field| field.trim_start_matches('\n')) {
         match field.strip_prefix('/') {
             Some(hash) => commit = hash,

@@ -13,7 +13,6 @@ mod shelf;
 mod version;
 mod watcher;
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -27,17 +26,17 @@ pub use shelf::{SHELF, Shelf};
 pub use version::Version;
 pub use watcher::Watcher;
 
+use crate::locks::open_foreign;
+
 /// Reads a file that anyone may have put in a repository, so that it may be a device or of any size.
 pub fn read_small(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let found = path.metadata()?;
-    if !found.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
+    let file = open_foreign(path)?;
+    let found = file.metadata()?;
     if found.len() > limit {
         return Err(io::Error::other(format!("it is larger than {limit} bytes")));
     }
     let mut bytes = Vec::with_capacity(found.len() as usize + 1);
-    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    file.take(limit).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

@@ -1,6 +1,5 @@
 //! What `capture` finds waits here. None of it is a record until it is accepted.
 
-use std::fs::File;
 use std::io::BufReader;
 use std::path::PathBuf;
 
@@ -11,6 +10,7 @@ use tokio::task::block_in_place;
 use super::Item;
 use crate::capture::{self, Finding};
 use crate::fault::{Fault, Result};
+use crate::locks::open_foreign;
 use crate::memory::gate::present;
 use crate::memory::likeness::normal;
 use crate::memory::planted::instructs;
@@ -52,7 +52,7 @@ impl Context {
                 return Err(Fault::invalid(format!("{} is not the absolute path of a file", path.display())));
             }
             let name = path.file_name().unwrap_or_default().to_string_lossy().into();
-            File::open(path).and_then(|mut file| scan(name, &mut file)).map_err(Fault::io("read", path))
+            open_foreign(path).and_then(|mut file| scan(name, &mut file)).map_err(Fault::io("read", path))
         };
         let found = match source {
             Source::File(path) => block_in_place(|| scan_file(&path))?,

@@ -55,7 +55,7 @@ impl pb::memory_server::Memory for Api {
     async fn revise(&self, request: Request<pb::ReviseRequest>) -> Reply<pb::WriteResponse> {
         let mut request = request.into_inner();
         let (context, voice) = self.use_tool(request.caller.take(), "revise").await?;
-        let verb = match request.action.as_str() {
+        let verb = match request.action.trim().to_lowercase().as_str() {
             "resolve" => "Resolved the",
             "reactivate" => "Reactivated the",
             "amend" => "Amended the",

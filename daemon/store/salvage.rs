@@ -61,6 +61,10 @@ pub async fn salvage(into: &StoreFile, sources: impl Iterator<Item = PathBuf>) -
                 incomplete.extend((!copy_table(own, table).await).then_some(table));
             }
             let last = number(own, sql!("SELECT coalesce(max(seq), 0) FROM old.entries")).await.ok();
+            // The user's choices. The rest of `state` says how far derived work has come.
+            let chosen =
+                "INSERT OR IGNORE INTO main.state SELECT * FROM old.state WHERE key = 'model' OR key GLOB 'share:*'";
+            sql!(chosen).run(own).await.ok();
             (wanted, end) = (incomplete, if place == 0 { last } else { end });
             let bytes = number(own, sql!("PRAGMA old.page_count")).await.unwrap_or(0) * 4096;
             copy_entries(own, end.or(last).unwrap_or(bytes / LEAST_ENTRY_BYTES), &mut altered).await?;

@@ -9,7 +9,7 @@ use super::sql::{damaged, json, sql};
 use super::{ProjectKey, Reader, Store};
 use crate::fault::Result;
 use crate::meaning::Vector;
-use crate::memory::{Action, Known};
+use crate::memory::{Action, Known, Verdict};
 
 /// How many entries are embedded at a time. Their vectors share a commit, which a write may have to wait for.
 const BATCH: u64 = 32;
@@ -59,16 +59,18 @@ impl Store {
         Ok(self.readers.fetch(page).await?.into_iter().map(embedded).collect())
     }
 
-    /// The records that the next few entries add or amend, and the `seq` of the last of those entries.
+    /// The records that the next few entries add, amend or release, and the `seq` of the last of those entries.
     pub async fn worded_since(&self, after: u64, last: u64) -> Result<(Vec<(ProjectKey, Arc<Known>)>, u64)> {
         let through = last.min(after + BATCH);
         let worded = sql!(
             "SELECT DISTINCT t.project, t.seq FROM entries e
              CROSS JOIN entries t ON t.project = e.project AND t.id = coalesce(e.target, e.id)
-             WHERE e.seq > ?1 AND e.seq <= ?2 AND (e.target IS NULL OR e.type = ?3) AND t.seq <= ?2 ORDER BY 1, 2",
+             WHERE e.seq > ?1 AND e.seq <= ?2 AND (e.target IS NULL OR e.type = ?3 OR e.body ->> 'verdict' = ?4)
+               AND t.seq <= ?2 ORDER BY 1, 2",
             after,
             through,
-            Action::Amend.as_str()
+            Action::Amend.as_str(),
+            Verdict::Release.as_str()
         );
         let worded: Vec<(i64, u64)> = self.readers.fetch(worded).await?;
         let mut records = Vec::new();

@@ -41,8 +41,8 @@ impl Voice {
     }
 
     /// The rows that say when to think again.
-    fn conditions(self, record: &Record) -> String {
-        let due = record.revisit_due().map(|due| due.date().to_string());
+    fn conditions(self, known: &Known) -> String {
+        let (record, due) = (&known.record, known.revisit_due().map(|due| due.date().to_string()));
         let stale = if record.kind.closes() { "re-open if" } else { "stale if" };
         let rows = [
             ("constraint", &record.constraint),
@@ -55,7 +55,7 @@ impl Voice {
 
     /// What follows a verdict: its conditions, and whether it was lifted.
     fn aftermath(self, verdict: &Known, lift: Option<&Lift>, entity: &Entity) -> String {
-        let mut text = self.conditions(&verdict.record);
+        let mut text = self.conditions(verdict);
         match lift {
             Some(Lift::Superseded(by)) => text.push_str(&self.step("re-opened", by, entity)),
             Some(Lift::Resolved(revision)) => {
@@ -73,7 +73,7 @@ impl Voice {
     pub fn note(self, known: &Known) -> String {
         let record = &known.record;
         let heading = self.paint(BOLD, brief(record.entity.as_str(), 300));
-        format!("{heading}:\n{}{}", self.step(ending_label(record), known, &record.entity), self.conditions(record))
+        format!("{heading}:\n{}{}", self.step(ending_label(record), known, &record.entity), self.conditions(known))
     }
 
     /// One attempt, under a line with its outcome.
@@ -102,7 +102,7 @@ impl Voice {
         );
         match (&attempt.attempt, &attempt.verdict) {
             (Some(active), None) => {
-                text.extend([self.step(active.record.kind.as_str(), active, entity), self.conditions(&active.record)])
+                text.extend([self.step(active.record.kind.as_str(), active, entity), self.conditions(active)])
             }
             (tried, verdict) => {
                 text.extend(tried.iter().map(|tried| self.step("tried", tried, entity)));
@@ -150,7 +150,7 @@ impl Voice {
             if let Some((attempt, _)) = ended().find(|(_, verdict)| verdict.seq == known.seq) {
                 // A lift that is in the trail is told there, in its own place.
                 let aftermath = match &attempt.lift {
-                    Some(Lift::Superseded(by)) if is_listed(by.seq) => self.conditions(&known.record),
+                    Some(Lift::Superseded(by)) if is_listed(by.seq) => self.conditions(known),
                     lift => self.aftermath(known, lift.as_ref(), entity),
                 };
                 return self.step(ending_label(&known.record), known, entity) + &aftermath;
@@ -167,7 +167,7 @@ impl Voice {
                 Some(_) => "tried",
                 None => ending_label(&known.record),
             };
-            self.step(label, known, entity) + &self.conditions(&known.record)
+            self.step(label, known, entity) + &self.conditions(known)
         };
 
         // The verdict that the standing rests on is told however old it is.

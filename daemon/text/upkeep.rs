@@ -23,7 +23,7 @@ impl Voice {
         for file in &done.backups_removed {
             writeln!(
                 text,
-                "Removed {}, which could not be opened to erase from it.",
+                "Removed {}, since the text could not be erased from it.",
                 brief(&file.to_string_lossy(), 1000)
             )
             .ok();

@@ -42,7 +42,7 @@ pub async fn run(Args { file, note, write, author }: Args, context: &Context) ->
 }
 
 fn read(path: &Path) -> Result<String> {
-    let mut text = String::new();
-    File::open(path)?.take(MAX_FILE_BYTES).read_to_string(&mut text)?;
-    Ok(text)
+    let mut bytes = Vec::new();
+    let is_cut = File::open(path)?.take(MAX_FILE_BYTES).read_to_end(&mut bytes)? as u64 == MAX_FILE_BYTES;
+    Ok(if is_cut { String::from_utf8_lossy(&bytes).into() } else { String::from_utf8(bytes)? })
 }

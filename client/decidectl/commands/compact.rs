@@ -24,8 +24,10 @@ pub struct Args {
 pub async fn run(Args { grace, dry_run, yes }: Args, context: &Context) -> Result<()> {
     let request = message!(v1::CompactRequest { caller: context.caller()?, grace, dry_run });
     // Without the variable the daemon refuses, whatever the answer would be.
-    let is_allowed =
-        request.caller.as_ref().is_some_and(|caller| caller.environment.contains_key("DECIDE_DESTRUCTIVE"));
+    let is_allowed = request
+        .caller
+        .as_ref()
+        .is_some_and(|caller| caller.environment.get("DECIDE_DESTRUCTIVE").is_some_and(|value| value == "1"));
     if !dry_run && !yes && is_allowed {
         let mut preview = request.clone();
         preview.dry_run = true;

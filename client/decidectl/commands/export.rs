@@ -96,8 +96,8 @@ async fn save(parts: Replies<v1::ExportResponse>, path: &Path) -> Result<()> {
     }
     let folder =
         path.parent().filter(|folder| folder.is_dir()).ok_or_else(|| io::Error::other("its folder does not exist"))?;
-    let permissions = existing.map_or(Permissions::from_mode(0o666), |found| found.permissions());
-    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    existing.map(|found| file.as_file().set_permissions(found.permissions())).transpose()?;
     download(parts, |data| Ok(file.write_all(data)?)).await?;
     file.as_file().sync_all()?;
     file.persist(&path)?;

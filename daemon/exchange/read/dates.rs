@@ -120,7 +120,7 @@ fn day(text: &str, order: Order) -> Option<String> {
         }
     }
     // No country writes the month first with dots.
-    let order = if text.contains('.') { Order::DayFirst } else { order };
+    let order = if text.split('.').count() > 2 && !text.contains(['/', '-']) { Order::DayFirst } else { order };
     let ((year, digits), month, day) = match (month, &numbers[..], order) {
         (Some(month), &[year @ (_, 4), (day, _)] | &[(day, _), year], _) => (year, month, day),
         (None, &[year @ (_, 4), (month, _), (day, _)], _)

@@ -1,14 +1,15 @@
 //! Python's syntax tree, and the values of its literals.
 
 use serde_json::Value;
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Node, Tree};
+
+use crate::anchor::Language;
 
 const MAX_DEPTH: usize = 40;
 
+/// `None` for a text that is too much work.
 pub fn parse(source: &str) -> Option<Tree> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_python::LANGUAGE.into()).ok()?;
-    parser.parse(source, None)
+    Language::parse("py", source).map(|(_, tree)| tree)
 }
 
 pub fn text<'a>(node: Node, source: &'a str) -> &'a str {

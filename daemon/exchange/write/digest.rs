@@ -127,7 +127,7 @@ impl Item<'_> {
             ("Constraint", noted(&record.constraint)),
             ("Think again when", noted(&record.stale_when)),
             ("Expires", noted(&record.expires_when)),
-            ("Revisit after", record.revisit_due().map(|due| due.date().to_string())),
+            ("Revisit after", self.known.revisit_due().map(|due| due.date().to_string())),
             ("Changeset", noted(&record.changeset)),
             ("Superseded by", list(links.collect())),
             ("Resolved", resolution.and_then(|revision| noted(&revision.reasoning))),

@@ -30,7 +30,10 @@ pub fn is_revision(bytes: &[u8]) -> bool {
 }
 
 pub fn read(source: &str, steps: &mut Steps) -> Revision {
-    let Some(tree) = python::parse(source) else { return Revision::default() };
+    let Some(tree) = python::parse(source) else {
+        steps.remarks.push((0, Row::Fault(Fault::invalid("it is too large or too deeply nested to read"))));
+        return Revision::default();
+    };
     let mut module =
         Module { source, steps, names: HashMap::new(), functions: Vec::new(), receivers: vec![("op", None)] };
     let mut docstring = None;
