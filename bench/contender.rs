@@ -48,7 +48,7 @@ pub fn new_reasoning() -> String {
 
 pub fn innocent_edit(round: usize) -> Value {
     let old = format!("return value + {}\n", round % 75);
-    json!({ "file_path": "src/models.py", "old_string": old, "new_string": format!("return value - {round}\n") })
+    json!({ "file_path": "src/handlers.py", "old_string": old, "new_string": format!("return value - {round}\n") })
 }
 
 /// A migration that adds a column again, as its path and its text.

@@ -96,7 +96,7 @@ impl Large {
                 "def handler_{number}(request):\n    value = request.get('k{number}')\n    return value + {number}\n\n"
             )
         };
-        project.write("src/models.py", (0..75).map(function).collect::<String>());
+        project.write("src/handlers.py", (0..75).map(function).collect::<String>());
         project.commit(&format!("A file of 300 lines, for {} records", self.records));
         let file = project.path.with_extension("jsonl");
         self.write(&file);
