@@ -261,3 +261,14 @@ fn a_summary_of_a_disputed_fact_is_flagged() {
     port("81");
     assert_eq!(project.flags(&summary), ["review_suggested"]);
 }
+
+#[test]
+fn of_a_crowd_of_duplicates_the_latest_are_listed_and_all_are_counted() {
+    let project = Project::new();
+    let record =
+        |number| json!({ "type": "warning", "entity": format!("e{number}"), "reasoning": "Never on a Friday" });
+    project.import(&Vec::from_iter((0..5200).map(record)));
+    project.json(&["maintain", "--set", "backup_keep_last=0"]);
+    let listed = project.ctl(&["review", "--kind", "duplicate", "-n", "1"]);
+    assert_has(&(listed.stdout + &listed.stderr), &["e5199", "(5198 more)"]);
+}

@@ -11,6 +11,9 @@ use crate::fault::Result;
 use crate::memory::likeness::BANDS;
 use crate::memory::{Id, Time};
 
+/// Above this many records with a pair, their count includes those that have retired since.
+const CROWD: u64 = 5000;
+
 /// A pair by the `seq` of its newer and its older record, and how it was found.
 pub type Twins = (u64, u64, String);
 
@@ -96,22 +99,35 @@ impl Reader<'_> {
 
     /// The latest pairs of which both stand, or those that have the record `one`, and how many records have one in all.
     pub async fn twins(&self, one: Option<&Id>, limit: usize) -> Result<(Vec<Twins>, u64)> {
-        let mut from = sql!(
-            "FROM twins t CROSS JOIN entries n ON n.project = t.project AND n.id = t.newer
-             CROSS JOIN entries o ON o.project = t.project AND o.id = t.older
-             CROSS JOIN records a ON a.seq = n.seq CROSS JOIN records b ON b.seq = o.seq
-             WHERE t.project IN (?, 0) AND a.status = 'active' AND b.status = 'active'",
+        let paired =
+            self.pool.number(sql!("SELECT count(DISTINCT newer) FROM twins WHERE project IN (?, 0)", self.project));
+        let paired = paired.await?;
+        // Among so many, walking the log backwards finds the latest sooner than sorting them all does.
+        let is_crowded = one.is_none() && paired > CROWD;
+        let mut from = sql!(match is_crowded {
+            true =>
+                "FROM records a NOT INDEXED CROSS JOIN entries n ON n.seq = a.seq
+                     CROSS JOIN twins t ON t.project = n.project AND t.newer = n.id",
+            false =>
+                "FROM twins t CROSS JOIN entries n ON n.project = t.project AND n.id = t.newer
+                      CROSS JOIN records a ON a.seq = n.seq",
+        });
+        from.push(sql!(
+            "CROSS JOIN entries o ON o.project = t.project AND o.id = t.older CROSS JOIN records b ON b.seq = o.seq
+             WHERE a.project IN (?, 0) AND t.project IN (?, 0) AND a.status = 'active' AND b.status = 'active'",
+            self.project,
             self.project
-        );
+        ));
         if let Some(one) = one {
             from.push(sql!("AND ? IN (t.newer, t.older)", one.as_str()));
         }
         let select = sql!(
-            "SELECT json_group_array(json_array(newer, older, how)) FROM (SELECT n.seq AS newer, o.seq AS older, how"
+            "SELECT json_group_array(json_array(newer, older, how)) FROM (SELECT a.seq AS newer, o.seq AS older, how"
         );
         let pairs: Vec<Twins> =
             self.gathered(select.then(from.clone()).then(sql!("ORDER BY 1 DESC, 2 LIMIT ?)", limit))).await?;
         let beyond = match pairs.last().filter(|_| pairs.len() == limit) {
+            Some(_) if is_crowded => paired.saturating_sub(pairs.chunk_by(|a, b| a.0 == b.0).count() as u64),
             Some(last) => {
                 self.pool
                     .number(sql!("SELECT count(DISTINCT n.seq)").then(from).then(sql!("AND n.seq < ?", last.0)))
