@@ -153,7 +153,8 @@ impl Context {
         let backup = Store::open_as_it_is(StoreFile::at(file)).await?;
         let scrubbed = async {
             let had_any = backup.clear_inbox(erased).await? | self.erase(&backup, erased).await?;
-            if had_any { backup.shrink().await.map(|()| true) } else { Ok(false) }
+            // Even if it had none: a run that was cut short may have left their text in free pages.
+            backup.shrink().await.map(|()| had_any)
         };
         let scrubbed = scrubbed.await;
         backup.close().await;

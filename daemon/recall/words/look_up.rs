@@ -14,6 +14,9 @@ const IN_OTHER_WORDS: f64 = 0.75;
 /// A query of fewer terms is a name or a keyword, and is meant as it is typed.
 const SENTENCE_TERMS: usize = 3;
 
+/// In a larger project, looking the synonyms up would take a good part of a search's time.
+const MAX_RECORDS_FOR_SYNONYMS: u64 = 20_000;
+
 /// How many of a term's records are read to tell how common it is.
 const SAMPLE: usize = 500;
 
@@ -44,7 +47,8 @@ impl<'a> Words<'a> {
         };
         let terms = wanted.iter().map(term).collect();
         let (mut groups, mut group_of, mut sought) = (Vec::new(), Vec::new(), wanted.clone());
-        let others = if is_sentence { synonyms::of(&wanted) } else { Vec::new() };
+        let has_time = lexicon.totals.records <= MAX_RECORDS_FOR_SYNONYMS;
+        let others = if is_sentence && has_time { synonyms::of(&wanted) } else { Vec::new() };
         for (term, others) in others.into_iter().enumerate().filter(|(_, others)| !others.is_empty()) {
             group_of.resize(group_of.len() + others.len(), groups.len());
             let words = [&wanted[term..=term], &others].concat();
