@@ -138,7 +138,8 @@ fn kills_during_compaction() {
         assert!(
             killer.during(&project, compact.args(["compact", "--yes", "--grace", "0d"]).env("DECIDE_DESTRUCTIVE", "1"))
         );
-        assert_eq!(project.home.files_with("quokka"), Vec::<std::path::PathBuf>::new());
+        let backups = Vec::from_iter(fs::read_dir(project.home.file("backups")).unwrap());
+        assert_eq!(project.home.files_with("quokka"), Vec::<std::path::PathBuf>::new(), "{backups:?}");
         assert_holds(&project, 0..200);
     });
 }

@@ -60,6 +60,12 @@ impl StoreFile {
     }
 
     pub(super) async fn is_current(&self) -> Result<bool> {
+        // A crash while a backup was being turned to WAL leaves a journal, which only a writer can roll back.
+        if self.beside("-journal").exists() {
+            let mut connection = connect(&self.options()).await?;
+            read_version(&mut connection).await.ok();
+            connection.close().await.ok();
+        }
         Ok(self.version().await? == MIGRATIONS.len())
     }
 

@@ -61,7 +61,8 @@ impl Context {
         store.shrink().await?;
         // All that was ever erased, in case an earlier run was cut short.
         let erased = store.erased().await?;
-        let is_beside = |file: &PathBuf| ["-wal", "-shm"].iter().any(|ending| file.to_string_lossy().ends_with(ending));
+        let is_beside =
+            |file: &PathBuf| ["-wal", "-shm", "-journal"].iter().any(|ending| file.to_string_lossy().ends_with(ending));
         let mut files = files_in(&store.backups());
         files.retain(|file| !erased.is_empty() && !is_beside(file));
         for file in files {
