@@ -14,7 +14,7 @@ const IN_OTHER_WORDS: f64 = 0.75;
 /// A query of fewer terms is a name or a keyword, and is meant as it is typed.
 const SENTENCE_TERMS: usize = 3;
 
-/// In a larger project, looking the synonyms up would take a good part of a search's time.
+/// In a larger project, a search has no time to spare for the synonyms' postings.
 const MAX_RECORDS_FOR_SYNONYMS: u64 = 20_000;
 
 /// How many of a term's records are read to tell how common it is.
