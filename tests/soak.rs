@@ -61,8 +61,9 @@ fn soak() {
         let now = held(daemon);
         (now.0 <= most.0 && now.1 <= most.1).then_some(now)
     };
-    // The main thread, the workers, the signals' and the watcher's.
-    let before = wait_for("the daemon to settle", || idle((7, 20)));
+    // Beside its workers, an idle daemon has a few threads: the main one, the signals' and the watcher's.
+    let workers = std::thread::available_parallelism().unwrap().get().clamp(2, 4);
+    let before = wait_for("the daemon to settle", || idle((workers + 5, 20)));
     // It hands memory back a moment after the last request.
     let memory = || {
         std::thread::sleep(std::time::Duration::from_secs(3));
