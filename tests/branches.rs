@@ -228,3 +228,25 @@ fn a_squash_that_was_altered_is_linked_by_hand() {
     project.json(&["backfill-commit", "--record", &lift]);
     assert_eq!(project.standing("users.auth_token"), "reopened");
 }
+
+#[test]
+fn looking_at_a_tag_takes_no_work_off_its_branch() {
+    for is_watched in [true, false] {
+        let project = started(&[]);
+        project.git(&["tag", "v1"]);
+        project.git(&["checkout", "-q", "-b", "work"]);
+        let id = project.log("cache", "decision", "In memory");
+        if !is_watched {
+            project.home.daemon("stop");
+        }
+        project.git(&["checkout", "-q", "v1"]);
+        if is_watched {
+            project.flags(&id);
+        }
+        project.commit("An experiment on the release");
+        project.git(&["checkout", "-q", "work"]);
+        assert!(project.flags(&id).is_empty(), "it still holds on its branch");
+        project.git(&["checkout", "-q", "main"]);
+        assert_eq!(project.flags(&id), ["unmerged"]);
+    }
+}

@@ -123,12 +123,22 @@ pub struct Line {
 }
 
 impl Reflog {
-    pub fn of(root: &Path) -> Reflog {
+    pub fn of(root: &Path, position: &Position) -> Reflog {
         let log = git::run(root, &["log", "-g", MAX_MOVES, "--date=unix", "--format=%gd %H %gs", "HEAD", "--"]);
+        // A checkout of a tag or of `origin/main` reads like one of a branch. Only what follows it tells them apart.
+        let mut is_detached = position.branch.is_none();
         let parse = |text: &str| {
             let mut fields = text.splitn(3, ' ');
             let (seconds, commit) = (fields.next()?.split(['{', '}']).nth(1)?.parse().ok()?, fields.next()?);
-            let step = Step::of(fields.next().unwrap_or_default(), commit);
+            let subject = fields.next().unwrap_or_default();
+            let mut step = Step::of(subject, commit);
+            if let Step::Switch(to) = &mut step {
+                let from = subject.strip_prefix("checkout: moving from ").and_then(|rest| rest.split(' ').next());
+                to.take_if(|_| is_detached);
+                is_detached = from.is_some_and(|from| {
+                    from.len() == commit.len() && from.bytes().all(|byte| byte.is_ascii_hexdigit())
+                });
+            }
             Some((Line { seconds, hash: Id::derived(&[text.trim_end()]) }, Move { commit: commit.into(), step }))
         };
         Reflog(log.iter().flat_map(|log| log.lines()).filter_map(parse).collect())

@@ -150,7 +150,8 @@ impl Context {
         let mut tries = 0;
         loop {
             view.position = Position::of(&self.checkout);
-            let (reflog, after) = (Reflog::of(&self.checkout.root), Marks::of(&self.checkout, view).git);
+            let (reflog, after) =
+                (Reflog::of(&self.checkout.root, &view.position), Marks::of(&self.checkout, view).git);
             tries += 1;
             if after == marks.git || tries == 10 {
                 return reflog;
