@@ -210,3 +210,22 @@ fn a_commit_that_defies_a_verdict_is_not_linked_to_it_and_a_mass_deletion_takes_
     let briefing = project.ctl(&["briefing"]).ok();
     assert_eq!(briefing.lines().filter(|line| line.starts_with("- ")).count(), 2, "{briefing}");
 }
+
+#[test]
+fn commits_that_git_failed_to_list_are_read_later() {
+    let project = attempted();
+    project.log("cache", "decision", "In memory");
+    project.home.daemon("stop");
+    revert(&project);
+    // The daemon finds the reverted commit damaged, so the history cannot be walked.
+    let hash = project.git(&["rev-parse", "HEAD~1"]);
+    let object = project.path.join(".git/objects").join(&hash[..2]).join(hash[2..].trim());
+    let whole = std::fs::read(&object).unwrap();
+    std::fs::remove_file(&object).unwrap();
+    std::fs::write(&object, "damaged").unwrap();
+    project.ctl(&["blame", "users.auth_token"]).fails(1, "nothing is recorded");
+
+    std::fs::write(&object, whole).unwrap();
+    project.commit("Later");
+    assert_eq!(project.standing("users.auth_token"), "reverted");
+}

@@ -24,25 +24,26 @@ const BATCH: usize = 32;
 const TELLING: [&str; 4] = ["--extended-regexp", "--regexp-ignore-case", "--grep", commits::TELLING];
 
 impl Context {
-    /// Reads the commits that HEAD has gained. Returns the files that it has lost.
-    pub(super) async fn read_new_commits(&self, before: &Progress, made: &Made) -> Result<Vec<String>> {
+    /// Reads the commits that HEAD has gained. Returns the files that it has lost, or `None` if git cannot list them.
+    pub(super) async fn read_new_commits(&self, before: &Progress, made: &Made) -> Result<Option<Vec<String>>> {
         let root = &self.checkout.root;
-        let Some(head) = self.view().position.head.clone() else { return Ok(Vec::new()) };
-        let seen = before.head.iter().chain(&before.past).map(|commit| format!("^{commit}"));
+        let Some(head) = self.view().position.head.clone() else { return Ok(Some(Vec::new())) };
+        let last = before.unread_after.as_ref().or(before.head.as_ref());
+        let seen = last.into_iter().chain(&before.past).map(|commit| format!("^{commit}"));
         // A commit made here counts even if HEAD has left it again.
         let range: Vec<String> = made.commits.iter().chain([&head]).cloned().chain(seen).collect();
-        let mut new =
-            block_in_place(|| history::commits(root, &[&TELLING[..], &["-200"]].concat(), &range)).unwrap_or_default();
+        let new = block_in_place(|| history::commits(root, &[&TELLING[..], &["-200"]].concat(), &range));
+        let Some(mut new) = new else { return Ok(None) };
         new.sort_by_key(|commit| (commit.authored, made.amended.contains_key(&commit.hash)));
         for commits in new.chunks(BATCH) {
             self.take_commits(commits, made, false).await?;
         }
         self.take_back(&made.left, &head).await?;
-        let deleted = before.head.as_ref().and_then(|last| {
+        let deleted = last.and_then(|last| {
             let args = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=D", last, &head];
             block_in_place(|| git::run(root, &args))
         });
-        Ok(deleted.iter().flat_map(|list| list.split_terminator('\0')).map(Into::into).collect())
+        Ok(Some(deleted.iter().flat_map(|list| list.split_terminator('\0')).map(Into::into).collect()))
     }
 
     /// Forgets what was derived from commits that a reset has left on no branch.

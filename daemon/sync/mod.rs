@@ -72,6 +72,8 @@ struct State {
 struct Progress {
     marks: Marks,
     head: Option<String>,
+    /// An earlier HEAD, if git failed to list the commits after it. They are read when it next moves.
+    unread_after: Option<String>,
     branch: Option<String>,
     reflog: Vec<Line>,
     /// The tips when the worktree was first seen. What lies behind them is for `import --from-git`.
@@ -187,8 +189,11 @@ impl Context {
             }
             self.land(state).await?;
             self.look_through(state).await?;
-            if let Some(before) = before.as_ref().filter(|before| before.head != position.head) {
-                missing.extend(self.read_new_commits(before, &made).await?);
+            if let Some(before) = before.filter(|before| before.head != position.head || before.unread_after.is_some())
+            {
+                let lost = self.read_new_commits(&before, &made).await?;
+                progress.unread_after = before.unread_after.or(before.head).filter(|_| lost.is_none());
+                missing.extend(lost.into_iter().flatten());
             }
             progress = Progress { head: position.head.clone(), branch: position.branch.clone(), reflog, ..progress };
         }
