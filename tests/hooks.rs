@@ -93,6 +93,21 @@ fn advice_waits_for_an_event_that_the_client_hears() {
 }
 
 #[test]
+fn a_warning_that_found_no_room_comes_with_the_next_edit() {
+    let project = Project::new();
+    project.write("a.py", "x = 0\n");
+    for reason in ["Runs at import", "Holds the lock", "Vendored upstream", "Read by cron"] {
+        project.log("a.py", "warning", reason);
+    }
+    project.log("a.py", "fact", "Dates from the prototype");
+    let agent = project.agent("one");
+    assert_has(&agent.before_write("a.py", "x = 1\n").context(), &["Read by cron", "(2 more"]);
+    let second = agent.before_write("a.py", "x = 2\n").context();
+    assert!(second.contains("Runs at import") && !second.contains("prototype"), "{second}");
+    assert_eq!(agent.before_write("a.py", "x = 3\n"), Heard::Nothing);
+}
+
+#[test]
 fn a_prompt_brings_up_at_most_three_that_stand() {
     let project = reverted();
     for number in 0..5 {

@@ -109,11 +109,14 @@ impl Context {
             !is_own_word
                 && !is_on_new
                 && slot.with(|session| {
-                    !session.was_told(&["overrode", record.id.as_str()])
-                        && session.tell(&["advised", record.id.as_str()])
+                    ["overrode", "advised"].iter().all(|how| !session.was_told(&[how, record.id.as_str()]))
                 })
         });
         let (told, rest) = found.split_at(found.len().min(MAX_TOLD));
+        // A warning or a verdict that found no room comes with the next edit. For the others, the count will do.
+        for known in told.iter().chain(rest.iter().filter(|known| rank(known.record.kind) > 1)) {
+            slot.with(|session| session.tell(&["advised", known.record.id.as_str()]));
+        }
         let delivered = account_of(told, rest, |known| mention(known, format!("editing {}", known.record.entity)));
         Ok((!told.is_empty()).then(|| Message { text: words::on_file(told, rest.len()), delivered }))
     }
