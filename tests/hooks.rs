@@ -176,6 +176,18 @@ fn undoing_something_is_asked_about_once() {
 }
 
 #[test]
+fn removing_a_file_that_is_not_there_undoes_nothing() {
+    let project = Project::new();
+    project.log("cache.py", "add", "The queries are slow");
+    assert_eq!(project.agent("one").ran("rm -f cache.py"), Heard::Nothing);
+    // Without the hook before it, a missing file is taken to be the command's work.
+    let unannounced = project.agent("two").after("Bash", json!({ "command": "rm -f cache.py" }));
+    assert_has(&unannounced.context(), &["removed cache.py"]);
+    project.write("cache.py", "");
+    assert_has(&project.agent("three").ran("rm -f cache.py").context(), &["removed cache.py"]);
+}
+
+#[test]
 fn around_a_compaction_it_names_what_has_no_record() {
     let project = reverted();
     project.write("typo.py", "x = 'teh'\n");

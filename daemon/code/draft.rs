@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Checkout;
 use super::facts::Facts;
+use super::{Checkout, Timing};
 
 pub const MAX_PATH: usize = 1024;
 
@@ -29,6 +29,7 @@ pub struct File {
 
 pub struct Draft<'c> {
     checkout: &'c dyn Checkout,
+    timing: Timing,
     budget: usize,
     pub files: BTreeMap<String, File>,
     /// What commands do apart from changing files.
@@ -50,8 +51,8 @@ pub fn normalize(text: &str) -> String {
 }
 
 impl<'c> Draft<'c> {
-    pub fn new(checkout: &'c dyn Checkout) -> Self {
-        Self { checkout, budget: BUDGET, files: BTreeMap::new(), facts: Facts::default(), reverts: None }
+    pub fn new(checkout: &'c dyn Checkout, timing: Timing) -> Self {
+        Self { checkout, timing, budget: BUDGET, files: BTreeMap::new(), facts: Facts::default(), reverts: None }
     }
 
     /// Whether the budget covers `bytes` more.
@@ -131,6 +132,10 @@ impl<'c> Draft<'c> {
     }
 
     pub fn delete(&mut self, path: &str) {
+        let is_there = |path: String| self.files.contains_key(&path) || self.checkout.exists(&path);
+        if self.timing == Timing::Before && !self.locate(path).is_some_and(is_there) {
+            return;
+        }
         if let Some(file) = self.open(path) {
             // A file that is already gone was there before the tool ran, unless these actions made it.
             file.existed |= !file.exists;

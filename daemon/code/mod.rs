@@ -114,9 +114,17 @@ pub struct Effects {
     pub reverts: Option<String>,
 }
 
+/// When the checkout is looked at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Timing {
+    Before,
+    /// The actions may have been carried out already.
+    After,
+}
+
 /// The net effects of `actions`, taken in order.
-pub fn effects(actions: &[Action], checkout: &dyn Checkout) -> Effects {
-    let mut draft = draft::Draft::new(checkout);
+pub fn effects(actions: &[Action], checkout: &dyn Checkout, timing: Timing) -> Effects {
+    let mut draft = draft::Draft::new(checkout, timing);
     for action in actions {
         match action {
             Action::Write { path, content } => draft.write(path, Some(content)),

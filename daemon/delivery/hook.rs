@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::sessions::Slot;
 use super::{Brief, process};
-use crate::code::{self, Action, Effects};
+use crate::code::{self, Action, Effects, Timing};
 use crate::fault::Result;
 use crate::memory::gate::label;
 use crate::memory::session::{Delivered, Message};
@@ -138,7 +138,7 @@ impl Context {
                 let is_echo = recent.take(&key).is_some_and(|last| {
                     !last.has_run && last.at.elapsed() < ECHO && (key.1.is_some() || last.via != via)
                 });
-                let effects = Arc::new(self.effects(actions));
+                let effects = Arc::new(self.effects(actions, Timing::Before));
                 recent.put(Call { key, via, effects: effects.clone(), at: Instant::now(), has_run: false });
                 let ruling = self.gate(slot, &effects, is_echo).await?;
                 if let Some(denial) = ruling.denial {
@@ -156,7 +156,7 @@ impl Context {
                 let effects = match seen_before {
                     Some(effects) => effects,
                     None => {
-                        let effects = self.effects(actions);
+                        let effects = self.effects(actions, Timing::After);
                         messages = self.advice(slot, &effects).await?;
                         Arc::new(effects)
                     }
@@ -201,7 +201,7 @@ impl Context {
         Ok(self.deliver(name, messages))
     }
 
-    fn effects(&self, actions: &[Action]) -> Effects {
+    fn effects(&self, actions: &[Action], timing: Timing) -> Effects {
         let bytes = |action: &Action| match action {
             Action::Write { content: text, .. }
             | Action::Replace { new: text, .. }
@@ -211,8 +211,8 @@ impl Context {
         };
         // Handing the thread's other work over costs more than a small edit takes.
         match actions.iter().map(bytes).sum::<usize>() {
-            0..32_768 => code::effects(actions, &self.checkout),
-            _ => tokio::task::block_in_place(|| code::effects(actions, &self.checkout)),
+            0..32_768 => code::effects(actions, &self.checkout, timing),
+            _ => tokio::task::block_in_place(|| code::effects(actions, &self.checkout, timing)),
         }
     }
 

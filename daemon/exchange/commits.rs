@@ -103,7 +103,7 @@ pub fn effects(changes: &[Change], texts: &HashMap<String, String>) -> code::Eff
             Some(blob) => text(blob).map(|content| Action::Write { path: path.clone(), content: content.into() }),
         });
     }
-    code::effects(&actions, &parent)
+    code::effects(&actions, &parent, code::Timing::After)
 }
 
 /// The same for this commit on every machine, and after a rebase.

@@ -137,7 +137,9 @@ impl Context {
             Kind::File => self.checkout.exists(&thing.names[0]),
             Kind::Dependency => code::declares(thing, thing.file.as_deref(), &self.checkout),
             _ => thing.file.iter().filter(|path| self.checkout.exists(path)).any(|path| {
-                let held = code::effects(&[Action::Delete { path: path.clone() }], &self.checkout).removed;
+                let held =
+                    code::effects(&[Action::Delete { path: path.clone() }], &self.checkout, code::Timing::Before)
+                        .removed;
                 held.iter().any(|held| held.names[0] == thing.names[0])
             }),
         };

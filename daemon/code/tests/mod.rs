@@ -6,7 +6,7 @@ mod schema;
 mod shell;
 mod stress;
 
-use super::{Action, Checkout, Effects, Kind, effects};
+use super::{Action, Checkout, Effects, Kind, Timing, effects};
 
 const FILES: &[(&str, &str)] = &[
     ("package.json", "{\n  \"scripts\": {},\n  \"dependencies\": {\n    \"express\": \"^4\"\n  }\n}\n"),
@@ -67,7 +67,7 @@ fn sh(script: &str) -> Action {
 }
 
 fn run(action: &Action) -> Effects {
-    effects(std::slice::from_ref(action), &Project)
+    effects(std::slice::from_ref(action), &Project, Timing::After)
 }
 
 const SCHEMA: &[Kind] = &[Kind::Column, Kind::Table, Kind::Index];
