@@ -272,3 +272,11 @@ fn of_a_crowd_of_duplicates_the_latest_are_listed_and_all_are_counted() {
     let listed = project.ctl(&["review", "--kind", "duplicate", "-n", "1"]);
     assert_has(&(listed.stdout + &listed.stderr), &["e5199", "(5198 more)"]);
 }
+
+#[test]
+fn the_markdown_digest_gives_capture_nothing() {
+    let project = Project::new();
+    project.log("deps/redis", "reject", "We rejected Redis because it is one more service to operate.");
+    project.ctl_with_stdin(&["capture", "-"], project.ctl(&["export", "--format", "markdown"]).ok()).ok();
+    assert_eq!(project.list(&["review"], "/id"), [""; 0]);
+}

@@ -22,6 +22,8 @@ use lines::Lines;
 use prose::{Block, Prose};
 use transcript::Speaker;
 
+use crate::text::markup::DIGEST_NOTICE;
+
 /// A longer sentence is pasted data, and a shorter one says too little to keep.
 const TEXT_BYTES: std::ops::RangeInclusive<usize> = 14..=700;
 
@@ -52,6 +54,10 @@ pub fn scan(input: impl BufRead) -> io::Result<Vec<Candidate>> {
             continue;
         }
         if !*is_transcript.get_or_insert_with(|| transcript::is_json(&line)) {
+            // All that follows is recorded already.
+            if line.trim() == DIGEST_NOTICE {
+                break;
+            }
             found.read(&mut notes, &line, number, Speaker::User);
             continue;
         }

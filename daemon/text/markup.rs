@@ -3,6 +3,9 @@
 use super::safe;
 use crate::memory::Id;
 
+/// The line that opens the Markdown digest.
+pub const DIGEST_NOTICE: &str = "Written by `decidectl export --format markdown`. Change the records, not this file.";
+
 /// On one line, so that none of it can begin a block. It must not begin the line itself.
 pub fn escaped(text: &str) -> String {
     let mut shown = String::new();

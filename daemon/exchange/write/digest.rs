@@ -7,7 +7,7 @@ use crate::memory::{
     ATTEMPT_WINDOW, Attempt, Effect, Entity, Excerpt, Known, Lift, Lineage, Outcome, Priority, Record, RecordType,
     Status, Thread, names,
 };
-use crate::text::markup::{anchor, code, escaped};
+use crate::text::markup::{DIGEST_NOTICE, anchor, code, escaped};
 
 names!(Section, "a section" {
     Rejected = "Considered and rejected",
@@ -49,9 +49,7 @@ pub fn write(excerpt: &Excerpt, wanted: impl Fn(&Known) -> bool) -> String {
         sections.entry(item.section()).or_default().entry(subject(known)).or_default().push(item);
     }
 
-    let mut text = String::from(
-        "# Decisions\n\nWritten by `decidectl export --format markdown`. Change the records, not this file.\n\n",
-    );
+    let mut text = format!("# Decisions\n\n{DIGEST_NOTICE}\n\n");
     let place = |section: &Section| section.as_str().to_lowercase().replace(' ', "-");
     for (section, entities) in &sections {
         writeln!(text, "- [{section}](#{}): {}", place(section), entities.values().map(Vec::len).sum::<usize>()).ok();
