@@ -21,6 +21,8 @@ pub enum FaultKind {
     Refused,
     /// The machine or the store let us down.
     Failed,
+    /// A store's file is not as it was written, so trying again will not help.
+    Damaged,
     /// The daemon is on its way out, and the next one can answer.
     Stopping,
 }
@@ -44,6 +46,10 @@ impl Fault {
 
     pub fn failed(message: impl Display) -> Fault {
         Fault::new(FaultKind::Failed, message)
+    }
+
+    pub fn damaged(message: impl Display) -> Fault {
+        Fault::new(FaultKind::Damaged, message)
     }
 
     pub fn stopping() -> Fault {

@@ -265,3 +265,22 @@ fn compact_reaches_a_backup_s_inbox_and_its_audit_cannot_be_hidden() {
     assert_eq!(project.home.files_with("quokka").len(), 0);
     project.ctl(&["forget", &project.list(&["history"], "/id")[0]]).fails(1, "audit");
 }
+
+#[test]
+fn compact_keeps_a_backup_that_it_cannot_write_and_removes_a_damaged_one() {
+    use std::os::unix::fs::PermissionsExt;
+    let project = Project::new();
+    let id = project.log("cache", "fact", "The quokka is the codeword");
+    project.json(&["backup"]);
+    let sound = backups(&project).remove(0);
+    let damaged = sound.with_file_name("damaged.db");
+    fs::write(&damaged, "a quokka, and no database").unwrap();
+    fs::set_permissions(&sound, fs::Permissions::from_mode(0o400)).unwrap();
+    project.json(&["forget", &id, "--purge"]);
+    compact(&project, &["--yes", "--grace", "0d"]).fails(1, "may still have erased text");
+    assert_eq!(project.home.files_with("quokka"), std::slice::from_ref(&sound));
+
+    fs::set_permissions(&sound, fs::Permissions::from_mode(0o600)).unwrap();
+    compact(&project, &["--yes", "--grace", "0d"]).ok();
+    assert!(project.home.files_with("quokka").is_empty() && sound.exists());
+}

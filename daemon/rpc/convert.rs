@@ -22,10 +22,10 @@ impl From<Fault> for Status {
             FaultKind::Invalid => Code::InvalidArgument,
             FaultKind::NotFound => Code::NotFound,
             FaultKind::Refused => Code::FailedPrecondition,
-            FaultKind::Failed => Code::Internal,
+            FaultKind::Failed | FaultKind::Damaged => Code::Internal,
             FaultKind::Stopping => Code::Unavailable,
         };
-        if fault.kind == FaultKind::Failed {
+        if code == Code::Internal {
             tracing::warn!("{fault}");
         }
         // Both travel as headers, whose size is limited.

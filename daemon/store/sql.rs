@@ -178,7 +178,7 @@ fn trips(statements: Vec<Sql>) -> Vec<Sql> {
 }
 
 pub fn damaged(detail: impl std::fmt::Display) -> Fault {
-    Fault::failed(format!("the store is damaged: {detail}"))
+    Fault::damaged(format!("the store is damaged: {detail}"))
         .hint("`decidectl repair` saves what can still be read; `decidectl restore FILE` puts a backup in its place")
 }
 

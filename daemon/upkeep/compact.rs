@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::backups::files_in;
-use crate::fault::{Fault, Result};
+use crate::fault::{Fault, FaultKind, Result};
 use crate::memory::{AUDIT, Age, Draft, Effect, Entity, Entry, Id, Known, Priority, RecordType, Time};
 use crate::now;
 use crate::repo::SHELF;
@@ -26,7 +26,7 @@ pub struct Compacted {
     /// Marked for erasing, but still in their grace period.
     pub waiting: u64,
     pub backups_scrubbed: u64,
-    /// Those that could not be opened to be scrubbed.
+    /// Those that are damaged or of another version, and so could not be scrubbed.
     pub backups_removed: Vec<PathBuf>,
     /// The shared files that have the text too.
     pub shared: Vec<String>,
@@ -65,9 +65,15 @@ impl Context {
             |file: &PathBuf| ["-wal", "-shm", "-journal"].iter().any(|ending| file.to_string_lossy().ends_with(ending));
         let mut files = files_in(&store.backups());
         files.retain(|file| !erased.is_empty() && !is_beside(file));
+        let mut unfinished = None;
         for file in files {
             match self.scrub(&file, &erased).await {
                 Ok(was_scrubbed) => done.backups_scrubbed += u64::from(was_scrubbed),
+                // A full disk must not cost a sound backup.
+                Err(fault) if !matches!(fault.kind, FaultKind::Damaged | FaultKind::Refused) => {
+                    let place = format!("the backup {} may still have erased text", file.display());
+                    unfinished = Some(fault.at(place).hint("mend that or remove the backup, and run `compact` again"));
+                }
                 // What cannot be looked into is removed once, by the run that erases.
                 Err(_) if done.erased.is_empty() => {}
                 Err(_) => {
@@ -81,7 +87,7 @@ impl Context {
                 }
             }
         }
-        Ok(done)
+        unfinished.map_or(Ok(done), Err)
     }
 
     async fn select(&self, project: ProjectKey, grace: Age, done: &mut Compacted) -> Result<()> {
