@@ -18,14 +18,15 @@ use crate::{Error, ErrorKind, Home};
 /// All that the daemon may learn from whoever starts it: where things are, and how much to log.
 const INHERITED: [&str; 5] = ["HOME", "PATH", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "DECIDE_LOG"];
 
-pub fn find_daemon() -> PathBuf {
+/// Where another of Decide's programs is installed, if it is beside this one.
+pub fn sibling(name: &str) -> std::io::Result<PathBuf> {
     // macOS gives the path as it was run, which may be a symlink in another folder.
-    let own =
-        env::current_exe().map(|own| if cfg!(target_os = "linux") { own } else { own.canonicalize().unwrap_or(own) });
-    own.ok()
-        .map(|own| own.with_file_name("decided"))
-        .filter(|beside| beside.exists())
-        .unwrap_or_else(|| "decided".into())
+    let own = env::current_exe()?;
+    Ok(if cfg!(target_os = "linux") { own } else { own.canonicalize().unwrap_or(own) }.with_file_name(name))
+}
+
+pub fn find_daemon() -> PathBuf {
+    sibling("decided").ok().filter(|beside| beside.exists()).unwrap_or_else(|| "decided".into())
 }
 
 #[derive(Debug)]

@@ -36,6 +36,8 @@ pub use calls::{Streaming, Unary};
 pub use connection::Client;
 pub use error::{Error, ErrorKind};
 pub use home::Home;
+#[doc(hidden)]
+pub use launch::sibling;
 pub use streams::{Replies, Watch};
 
 /// Builds a [`v1`] message from some of its fields, leaving the others at their defaults.

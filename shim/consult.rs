@@ -109,9 +109,7 @@ impl Consult {
 
     /// It runs to its end if the client gives up on the call, so the answers are stored all the same.
     async fn run<T: DeserializeOwned>(&self, args: &[&str], input: Vec<u8>) -> Result<T> {
-        // macOS gives the path as it was run, which may be a symlink. Linux marks a replaced program's name alone.
-        let own = env::current_exe()?;
-        let program = own.canonicalize().unwrap_or(own).with_file_name("decidectl");
+        let program = decide::sibling("decidectl")?;
         let mut command = Command::new(&program);
         command.arg("consult").args(args).env("NO_COLOR", "1");
         command.args(self.env_file.iter().flat_map(|file| [Path::new("--env-file"), file]));

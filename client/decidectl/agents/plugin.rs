@@ -71,8 +71,7 @@ pub fn serve(folder: &Path, home: &Path) -> Result<()> {
     if has_own_server(folder, home, config_folder().as_deref()) {
         return Ok(stand_by()?);
     }
-    let own = env::current_exe().and_then(|own| own.canonicalize()).context("cannot find this program")?;
-    let server = own.with_file_name("decide-mcp");
+    let server = decide::sibling("decide-mcp").context("cannot find this program")?;
     Err(process::Command::new(&server).exec()).with_context(|| format!("cannot run {}", server.display()))
 }
 

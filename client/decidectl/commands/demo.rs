@@ -103,7 +103,7 @@ struct Agent {
 
 impl Agent {
     fn start(stage: &Stage, name: &str) -> Result<Agent> {
-        let program: PathBuf = env::current_exe()?.canonicalize()?.with_file_name("decide-mcp");
+        let program = decide::sibling("decide-mcp")?;
         let spawned = stage.command(&program).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut shim = spawned.with_context(|| format!("cannot run {}", program.display()))?;
         let replies = BufReader::new(shim.stdout.take().context("decide-mcp has no stdout")?);

@@ -31,7 +31,7 @@ pub async fn run(Args { file, yes: _ }: Args, context: &Context) -> Result<()> {
 /// Only `decided` opens a store, and no call could reach one that cannot start. Returns its report, and a sentence on
 /// where the former store is.
 pub async fn replace_store(args: &[&OsStr], context: &Context) -> Result<(Value, String)> {
-    let decided = std::env::current_exe().and_then(|own| own.canonicalize())?.with_file_name("decided");
+    let decided = decide::sibling("decided")?;
     let ran = Command::new(&decided).args(args).stderr(Stdio::inherit()).output();
     let ran = ran.with_context(|| format!("cannot run {}", decided.display()))?;
     let done: Value = serde_json::from_slice(&ran.stdout).map_err(|_| Exit::Quietly(1))?;

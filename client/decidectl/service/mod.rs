@@ -60,8 +60,8 @@ fn propose(home: &Home, manager: Manager) -> Result<Service> {
             (format!("decide.{stem}"), user_home()?.join(format!("Library/LaunchAgents/decide.{stem}.plist")))
         }
     };
-    let own = env::current_exe().and_then(|own| own.canonicalize()).context("cannot find this program")?;
-    Ok(Service { manager, name, file, program: own.with_file_name("decided"), runtime: folder("XDG_RUNTIME_DIR") })
+    let program = decide::sibling("decided").context("cannot find this program")?;
+    Ok(Service { manager, name, file, program, runtime: folder("XDG_RUNTIME_DIR") })
 }
 
 /// The service that is installed, or else the one that would be.
