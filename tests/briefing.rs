@@ -165,3 +165,16 @@ fn the_focus_is_given_or_the_sessions_or_the_branchs() {
         &["cookies", "(2 more not shown)"],
     );
 }
+
+#[test]
+fn a_branch_s_focus_is_found_whatever_the_main_line_is_called() {
+    let project = Project::new();
+    project.git(&["switch", "-q", "-c", "trunk"]);
+    project.commit("First");
+    let line = |entity: &str| json!({ "type": "decision", "entity": entity, "area": entity, "reasoning": "As agreed" });
+    project.import(&[line("auth"), line("search")]);
+    project.git(&["switch", "-q", "-c", "feature"]);
+    project.write("auth/login.py", "");
+    project.commit("On the branch");
+    assert_eq!(outline(&project.json(&["briefing"])).concat(), "decisions: auth +1");
+}

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
-use super::{Checkout, git};
+use super::{Checkout, Position, git};
 use crate::locked;
 
 const MAX_FILES: usize = 200;
@@ -16,14 +16,6 @@ const SHELF_LIFE: Duration = Duration::from_secs(5);
 
 /// How long a hook waits for git before it makes do with what it has.
 const HOOK_PATIENCE: Duration = Duration::from_millis(300);
-
-const TRUNKS: [&str; 5] = [
-    "refs/remotes/origin/HEAD",
-    "refs/heads/main",
-    "refs/heads/master",
-    "refs/remotes/origin/main",
-    "refs/remotes/origin/master",
-];
 
 #[derive(Default)]
 pub struct Changes(Arc<Mutex<HashMap<PathBuf, Listed>>>);
@@ -38,7 +30,7 @@ struct Listed {
 
 impl Changes {
     /// Committed or not, relative to the root. `in_a_hurry` accepts the last list while git has changed nothing.
-    pub async fn on_branch(&self, checkout: &Checkout, in_a_hurry: bool) -> Vec<String> {
+    pub async fn on_branch(&self, checkout: &Checkout, position: &Position, in_a_hurry: bool) -> Vec<String> {
         let Some(git) = &checkout.git else { return Vec::new() };
         let marks = ["HEAD", "logs/HEAD", "index"]
             .map(|name| git.own.join(name).metadata().and_then(|file| file.modified()).ok());
@@ -49,9 +41,9 @@ impl Changes {
             last
         });
         let renew = || {
-            let (cache, root) = (self.0.clone(), checkout.root.clone());
+            let (cache, root, bases) = (self.0.clone(), checkout.root.clone(), bases(position));
             tokio::task::spawn_blocking(move || {
-                let files = list(&root);
+                let files = list(&root, &bases);
                 let mut cache = locked(&cache);
                 if cache.len() >= MAX_CHECKOUTS {
                     cache.clear();
@@ -76,13 +68,19 @@ impl Changes {
     }
 }
 
-fn list(root: &Path) -> Vec<String> {
-    let present = git::run(root, &[&["for-each-ref", "--format=%(refname)"], &TRUNKS[..]].concat()).unwrap_or_default();
-    let trunk = TRUNKS.into_iter().find(|trunk| present.lines().any(|line| line == *trunk));
-    let diff = |base: &[&str]| {
-        git::run(root, &[&["diff-index", "--name-only", "-z", "--ignore-submodules"], base, &["--"]].concat())
-    };
-    let changed = trunk.and_then(|trunk| diff(&["--merge-base", trunk])).or_else(|| diff(&["HEAD"]));
+/// What has none of the branch's own work: the main lines or, on one of those, what was pushed of it.
+fn bases(position: &Position) -> Vec<String> {
+    match &position.branch {
+        Some(branch) if !position.is_aside => vec![format!("refs/remotes/origin/{branch}")],
+        _ => position.trunks.clone(),
+    }
+}
+
+fn list(root: &Path, bases: &[String]) -> Vec<String> {
+    let fork =
+        git::run(root, &Vec::from_iter(["merge-base", "HEAD"].into_iter().chain(bases.iter().map(String::as_str))));
+    let base = fork.as_deref().unwrap_or("HEAD");
+    let changed = git::run(root, &["diff-index", "--name-only", "-z", "--ignore-submodules", base, "--"]);
     let new = git::run(root, &["ls-files", "-z", "--others", "--exclude-standard"]);
     let files =
         [&changed, &new].into_iter().flatten().flat_map(|list| list.split('\0')).filter(|file| !file.is_empty());

@@ -152,7 +152,10 @@ impl Context {
 
     /// The files that this branch has changed, committed or not.
     pub async fn changed_files(&self) -> &[String] {
-        self.changed_files.get_or_init(|| self.daemon.changes.on_branch(&self.checkout, self.is_hook)).await
+        let view = self.view();
+        self.changed_files
+            .get_or_init(|| self.daemon.changes.on_branch(&self.checkout, &view.position, self.is_hook))
+            .await
     }
 
     pub fn project(&self) -> ProjectKey {
