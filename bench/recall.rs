@@ -11,6 +11,8 @@ use crate::support::recall::{after_logs, shop, undecided};
 
 const PROPOSALS: &str = include_str!("../tests/fixtures/recall/proposals.tsv");
 
+const MODELS: [&str; 2] = ["english", "large"];
+
 fn text<'a>(line: &'a Value, field: &str) -> &'a str {
     line[field].as_str().unwrap()
 }
@@ -66,6 +68,9 @@ pub fn quality(_: &Large, report: &mut Report) {
     row("search, recall@5, with the model", &search, Some([95.0, 65.0]), false);
     row("prompt hook, with the model", &hook, Some([90.0, 25.0]), true);
     row("the same, after 20 kB of pasted logs", &hook_after_logs, None, true);
+    project.index("large");
+    row("search, recall@5, with `large`", &search, Some([95.0, 65.0]), false);
+    row("prompt hook, with `large`", &hook, Some([90.0, 25.0]), true);
 }
 
 /// The queries that the methods and constants were chosen on. They have no targets.
@@ -87,15 +92,19 @@ pub fn development(_: &Large, _: &mut Report) {
             println!("{:44} {told}, false alarms {alarms:3.0}%", format!("{file}, hook, {how}"));
         };
         row("words only");
-        project.index("english");
-        row("with the model");
+        for model in MODELS {
+            project.index(model);
+            row(model);
+        }
     }
     for count in [20, 50] {
         let project = Project::new();
         project.import(&shop().into_iter().take(count).map(|case| case.record).collect::<Vec<_>>());
         shop_row(&project, count, &format!("shop of {count}, hook, words only"));
-        project.index("english");
-        shop_row(&project, count, &format!("shop of {count}, hook, with the model"));
+        for model in MODELS {
+            project.index(model);
+            shop_row(&project, count, &format!("shop of {count}, hook, {model}"));
+        }
     }
 }
 
@@ -123,19 +132,21 @@ pub fn speed(large: &Large, report: &mut Report) {
         assert!(mcp.call("search", json!({ "query": sentence(round) })).contains("table_"));
     });
 
-    let project = embedded(large.records);
-    report.within("prompt hook with the model, whole process", Duration::from_millis(15), |round| {
-        project.prompt(sentence(round));
-    });
     let long: Vec<String> = (0..queries.len()).map(|round| after_logs(sentence(round))).collect();
-    report.within("the same, after 20 kB of pasted logs", Duration::from_millis(15), |round| {
-        project.prompt(&long[round % long.len()]);
-    });
-    shop_row(&project, 50, "the shop among those records");
+    for model in MODELS {
+        let project = embedded(large.records, model);
+        report.within(&format!("prompt hook with `{model}`, whole process"), Duration::from_millis(15), |round| {
+            project.prompt(sentence(round));
+        });
+        report.within("the same, after 20 kB of pasted logs", Duration::from_millis(15), |round| {
+            project.prompt(&long[round % long.len()]);
+        });
+        shop_row(&project, 50, "the shop among those records");
+    }
 }
 
 /// The shop, and then many records of real text. The texts repeat, so each is embedded once and its vector is copied.
-fn embedded(count: usize) -> Project {
+fn embedded(count: usize, model: &str) -> Project {
     let (project, shop) = (Project::new(), Vec::from_iter(shop().into_iter().map(|case| case.record)));
     let texts = texts();
     let record = |place: usize| {
@@ -146,7 +157,7 @@ fn embedded(count: usize) -> Project {
     project.import(&shop);
     project.import(&records[..distinct]);
     let started = Instant::now();
-    project.index("english");
+    project.index(model);
     println!("Embedded {distinct} records in {:.0?}.", started.elapsed());
 
     project.ctl(&["index", "--off"]).ok();
@@ -158,6 +169,6 @@ fn embedded(count: usize) -> Project {
          UPDATE embedded SET through = (SELECT max(seq) FROM records)",
         first = shop.len() + 1
     ));
-    assert_eq!(project.index("english")["embedded"], count + shop.len());
+    assert_eq!(project.index(model)["embedded"], count + shop.len());
     project
 }

@@ -108,7 +108,7 @@ fn no_text_trips_the_model() {
 }
 
 #[test]
-#[ignore = "downloads two models"]
+#[ignore = "downloads three models"]
 fn every_encoder_agrees_with_the_reference_implementation() {
     let numbers = |hex: &str| -> Vec<f64> {
         (0..hex.len()).step_by(2).map(|at| f64::from(u8::from_str_radix(&hex[at..at + 2], 16).unwrap() as i8)).collect()
@@ -121,7 +121,11 @@ fn every_encoder_agrees_with_the_reference_implementation() {
         project.index(name);
         let (made, expected) = (numbers(&project.home.sql("SELECT hex(vector) FROM vectors")[0]), numbers(expected));
         assert_eq!(made.len(), expected.len());
-        for (made, expected) in made.chunks(384).zip(expected.chunks(384)) {
+        let first = if name == "large" { 768 } else { 384 };
+        let ((made, more), (expected, more_expected)) = (made.split_at(first), expected.split_at(first));
+        for (made, expected) in
+            [(made, expected), (more, more_expected)].into_iter().filter(|(made, _)| !made.is_empty())
+        {
             let cosine = dot(made, expected) / (dot(made, made) * dot(expected, expected)).sqrt();
             assert!(cosine > 0.99, "{name} is at {cosine} on {text}");
         }

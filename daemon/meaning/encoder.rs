@@ -1,4 +1,4 @@
-//! The forward pass of a BERT or RoBERTa encoder.
+//! The forward pass of a BERT, RoBERTa or MPNet encoder.
 
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions};
 use rten_simd::{SimdOp, SimdUnaryOp};
@@ -27,6 +27,8 @@ pub struct Encoder {
     tokens: Table,
     /// What is added to the token at each position.
     positions: Vec<f32>,
+    /// What MPNet adds to the attention between two tokens: a row for each [`bucket`], and a column for each head.
+    distances: Option<Vec<f32>>,
     norm: Norm,
     layers: Vec<Layer>,
 }
@@ -46,24 +48,29 @@ impl Encoder {
         let (width, wide, heads) = (shape.hidden_size, shape.intermediate_size, shape.num_attention_heads);
         let first_position = match (shape.model_type.as_str(), shape.hidden_act.as_str()) {
             ("bert", "gelu") => 0,
-            ("roberta" | "xlm-roberta", "gelu") => 2,
+            ("roberta" | "xlm-roberta" | "mpnet", "gelu") => 2,
             (kind, activation) => {
                 return Err(Fault::failed(format!(
-                    "it is of type {kind} with {activation}, not BERT or RoBERTa with gelu"
+                    "it is of type {kind} with {activation}, not BERT, RoBERTa or MPNet with gelu"
                 )));
             }
         };
         if width == 0 || wide == 0 || !width.is_multiple_of(heads) {
             return Err(Fault::failed("config.json gives an impossible shape"));
         }
+        let is_mpnet = shape.model_type == "mpnet";
+        let [query, key, value, mix, mixed_norm] = match is_mpnet {
+            true => ["attn.q", "attn.k", "attn.v", "attn.o", "LayerNorm"],
+            false => ["self.query", "self.key", "self.value", "output.dense", "output.LayerNorm"],
+        };
         let norm = |name: &str| Norm::load(weights, name, &shape);
         let layer = |number: usize| {
             let name = |part: &str| format!("encoder.layer.{number}.{part}");
-            let projections = ["query", "key", "value"].map(|part| name(&format!("attention.self.{part}")));
+            let attention = |part: &str| name(&format!("attention.{part}"));
             Ok(Layer {
-                project: Linear::load(weights, &projections, width, width)?,
-                mix: Linear::load(weights, &[name("attention.output.dense")], width, width)?,
-                mixed_norm: norm(&name("attention.output.LayerNorm"))?,
+                project: Linear::load(weights, &[query, key, value].map(attention), width, width)?,
+                mix: Linear::load(weights, &[attention(mix)], width, width)?,
+                mixed_norm: norm(&attention(mixed_norm))?,
                 expand: Linear::load(weights, &[name("intermediate.dense")], width, wide)?,
                 shrink: Linear::load(weights, &[name("output.dense")], wide, width)?,
                 norm: norm(&name("output.LayerNorm"))?,
@@ -71,11 +78,15 @@ impl Encoder {
         };
         let mut positions =
             weights.table("embeddings.position_embeddings.weight", width)?.rows(first_position, max_tokens)?;
-        let segment = weights.matrix("embeddings.token_type_embeddings.weight", 1, width)?;
-        positions.chunks_mut(width).for_each(|position| add(position, &segment));
+        let distances = is_mpnet.then(|| weights.matrix("encoder.relative_attention_bias.weight", BUCKETS, heads));
+        if !is_mpnet {
+            let segment = weights.matrix("embeddings.token_type_embeddings.weight", 1, width)?;
+            positions.chunks_mut(width).for_each(|position| add(position, &segment));
+        }
         Ok(Encoder {
             tokens: weights.table("embeddings.word_embeddings.weight", width)?,
             positions,
+            distances: distances.transpose()?,
             norm: norm("embeddings.LayerNorm")?,
             layers: (0..shape.num_hidden_layers).map(layer).collect::<Result<_>>()?,
             shape,
@@ -111,7 +122,8 @@ impl Encoder {
     /// Each row of `projected` is a token's query, key and value.
     fn attend(&self, projected: &[f32], count: usize) -> Result<Vec<f32>> {
         let (width, gemm) = (self.width(), GemmExecutor::<f32>::new());
-        let (size, stride) = (width / self.shape.num_attention_heads, 3 * width);
+        let heads = self.shape.num_attention_heads;
+        let (size, stride) = (width / heads, 3 * width);
         let view = |start: usize, shape, strides| {
             Matrix::from_slice_with_strides(shape, &projected[start..], strides).map_err(Fault::failed)
         };
@@ -126,7 +138,11 @@ impl Encoder {
             let keys = view(width + start, [size, count], [1, stride])?;
             let values = view(2 * width + start, [count, size], [stride, 1])?;
             multiply(&mut shares, queries, keys, (size as f32).sqrt().recip())?;
-            for row in shares.chunks_mut(count) {
+            for (from, row) in shares.chunks_mut(count).enumerate() {
+                if let Some(distances) = &self.distances {
+                    let bias = |to| distances[bucket(from, to) * heads + start / size];
+                    row.iter_mut().enumerate().for_each(|(to, share)| *share += bias(to));
+                }
                 Softmax::new_mut(row).dispatch();
             }
             multiply(&mut head, Matrix::from_data([count, count], &shares[..]), values, 1.0)?;
@@ -136,6 +152,15 @@ impl Encoder {
         }
         Ok(attended)
     }
+}
+
+const BUCKETS: usize = 32;
+
+/// Half of the buckets are for looking ahead. Distances under 8 have one each, and longer ones two for each doubling.
+fn bucket(from: usize, to: usize) -> usize {
+    let distance = from.abs_diff(to);
+    let own = if distance < 8 { distance } else { distance.pow(2).ilog2() as usize + 2 };
+    own.min(BUCKETS / 2 - 1) + if to > from { BUCKETS / 2 } else { 0 }
 }
 
 struct Norm {

@@ -49,7 +49,8 @@ impl Weights {
     pub fn table(&self, name: &str, width: usize) -> Result<Table> {
         let unusable = |why: &str| Fault::failed(format!("{}: the tensor {name} {why}", self.path.display()));
         // A model that was saved with a head has its encoder under a prefix.
-        let listed = ["", "bert.", "roberta."].iter().find_map(|prefix| self.contents.get(&format!("{prefix}{name}")));
+        let listed =
+            ["", "bert.", "roberta.", "mpnet."].iter().find_map(|prefix| self.contents.get(&format!("{prefix}{name}")));
         let listed = listed.and_then(|listed| Listed::deserialize(listed).ok());
         let Listed { dtype, shape, data_offsets: [from, to] } = listed.ok_or_else(|| unusable("is missing"))?;
         let (number_bytes, decode): (_, Decode) = match dtype.as_str() {

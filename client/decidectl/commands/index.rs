@@ -14,8 +14,8 @@ use crate::output::{self, Exit, Progress};
 /// carries on, as it does for each new record. HF_ENDPOINT names a mirror of huggingface.co.
 #[derive(clap::Args, Default)]
 pub struct Args {
-    /// `english` (154 MB), `small` (English, 92 MB), `multilingual` (480 MB), or a folder with a model, which needs no
-    /// network [default: the one in use, or `english`]
+    /// `english` (154 MB), `small` (English, 92 MB), `large` (English, 500 MB), `multilingual` (480 MB), or a folder with
+    /// a model, which needs no network [default: the one in use, or `english`]
     #[arg(long, value_name = "NAME|DIR")]
     model: Option<String>,
     /// Stop using the model, and search by words alone

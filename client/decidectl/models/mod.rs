@@ -25,7 +25,12 @@ struct File {
 // What `small` lacks comes first, so that a mirror without it says so before anything is downloaded.
 pub const ENGLISH: Model = Model { name: "english", encoders: &[GRANITE, MINI_LM] };
 pub const SMALL: Model = Model { name: "small", encoders: &[MINI_LM] };
-pub const MODELS: [Model; 3] = [ENGLISH, SMALL, Model { name: "multilingual", encoders: &[PARAPHRASE] }];
+pub const MODELS: [Model; 4] = [
+    ENGLISH,
+    SMALL,
+    Model { name: "large", encoders: &[GRANITE, MP_NET] },
+    Model { name: "multilingual", encoders: &[PARAPHRASE] },
+];
 
 const GRANITE: Encoder = Encoder {
     repository: "ibm-granite/granite-embedding-30m-english",
@@ -72,6 +77,28 @@ const MINI_LM: Encoder = Encoder {
             name: "model.safetensors",
             bytes: 90_868_376,
             sha256: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+        },
+    ],
+};
+
+const MP_NET: Encoder = Encoder {
+    repository: "sentence-transformers/all-mpnet-base-v2",
+    commit: "e8c3b32edf5434bc2275fc9bab85f82640a19130",
+    files: &[
+        File {
+            name: "config.json",
+            bytes: 571,
+            sha256: "d46a3e04ded82bba22528424480697d394eeda6a27484e08c5bb2bdf5906cfa0",
+        },
+        File {
+            name: "tokenizer.json",
+            bytes: 466_021,
+            sha256: "b8be2c30ba5dd723a6d5ee26d013da103d5408d92ddcb23747622f9e48f1d842",
+        },
+        File {
+            name: "model.safetensors",
+            bytes: 437_971_872,
+            sha256: "78c0197b6159d92658e319bc1d72e4c73a9a03dd03815e70e555c5ef05615658",
         },
     ],
 };
