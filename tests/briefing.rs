@@ -171,7 +171,7 @@ fn a_branch_s_focus_is_found_whatever_the_main_line_is_called() {
     let project = Project::new();
     project.git(&["switch", "-q", "-c", "trunk"]);
     project.commit("First");
-    let line = |entity: &str| json!({ "type": "decision", "entity": entity, "area": entity, "reasoning": "As agreed" });
+    let line = |entity: &str| json!({ "id": entity, "type": "decision", "entity": entity, "area": entity, "reasoning": "As agreed" });
     project.import(&[line("auth"), line("search")]);
     project.git(&["switch", "-q", "-c", "feature"]);
     project.write("auth/login.py", "");
