@@ -75,7 +75,7 @@ fn the_download_goes_through_the_proxy() {
 #[test]
 fn what_is_no_model_is_refused() {
     let project = Project::new();
-    project.ctl(&["index", "--model", "klingon"]).fails(2, "english, small, multilingual");
+    project.ctl(&["index", "--model", "klingon"]).fails(2, "english, small, large, multilingual");
     project.ctl(&["index", "--model", "."]).fails(1, "config.json");
     let shape = r#"{"model_type": "bert", "hidden_act": "gelu", "hidden_size": 8, "intermediate_size": 8,
         "num_attention_heads": 2, "num_hidden_layers": 1, "layer_norm_eps": 0.1}"#;
