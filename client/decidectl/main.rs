@@ -5,6 +5,7 @@ mod args;
 mod commands;
 mod consult;
 mod context;
+mod hook_exit;
 mod hook_fault;
 mod models;
 mod output;

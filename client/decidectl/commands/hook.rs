@@ -1,8 +1,7 @@
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
-use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
-use std::{env, panic, process, thread};
+use std::{env, panic};
 
 use anyhow::{Result, ensure};
 use decide::v1::HookEvent;
@@ -11,7 +10,8 @@ use decide::{message, v1};
 
 use crate::agents::{self, Action, Agent, Answer, Event, Hook, Reply, Source};
 use crate::context::Context;
-use crate::hook_fault;
+use crate::hook_exit;
+use crate::hook_fault::HookFault;
 
 /// Leaves room, within a second, for the process to start and end.
 const DEADLINE: Duration = Duration::from_millis(800);
@@ -27,23 +27,15 @@ pub struct Args {
     client: Agent,
 }
 
-/// What lets the agent carry on, in the dialect of the payload once that is known.
-static FALLBACK: OnceLock<Reply> = OnceLock::new();
-
 pub async fn run(Args { client }: Args, context: &Context) -> Result<()> {
-    // A thread, not a timer, since a stdin that never ends blocks this one.
-    panic::set_hook(Box::new(move |panic| give_up(client, &panic.to_string())));
-    thread::Builder::new()
-        .stack_size(64 << 10)
-        .spawn(move || {
-            let chosen = env::var("DECIDE_HOOK_TIMEOUT_MS").ok().and_then(|millis| millis.parse().ok());
-            thread::sleep(chosen.map_or(DEADLINE, Duration::from_millis));
-            give_up(client, "there was no answer in time (if that goes on, run `decidectl daemon restart`)")
-        })
-        .ok();
+    let fault = move |why: &str| HookFault::new(format!("a hook of {} failed: {why}", client.name()));
+    let chosen = env::var("DECIDE_HOOK_TIMEOUT_MS").ok().and_then(|millis| millis.parse().ok());
+    let lateness = fault("there was no answer in time (if that goes on, run `decidectl daemon restart`)");
+    hook_exit::set_deadline(chosen.map_or(DEADLINE, Duration::from_millis), agents::allow(client, b""), lateness);
+    panic::set_hook(Box::new(move |panic| hook_exit::end(None, fault(&panic.to_string()).as_ref())));
     match answer(client, context).await {
-        Ok(reply) => finish(&reply),
-        Err(error) => give_up(client, &format!("{error:#}")),
+        Ok(reply) => hook_exit::end(Some(&reply), None),
+        Err(error) => hook_exit::end(None, fault(&format!("{error:#}")).as_ref()),
     }
 }
 
@@ -56,7 +48,7 @@ async fn answer(client: Agent, context: &Context) -> Result<Reply> {
     let Some(hook) = agents::read(client, &payload, &|name| env::var(name).ok()).filter(|_| !is_disabled) else {
         return Ok(agents::allow(client, &payload));
     };
-    FALLBACK.set(hook.reply(&Answer::Nothing)).ok();
+    hook_exit::improve_fallback(hook.reply(&Answer::Nothing));
 
     let mut request = request(&hook);
     request.via = client.name().into();
@@ -108,18 +100,4 @@ fn action(action: &Action) -> v1::Action {
         Action::Shell(command) => Kind::Shell(command),
     };
     message!(v1::Action { kind: Some(kind) })
-}
-
-fn give_up(client: Agent, fault: &str) -> ! {
-    hook_fault::leave(&format!("a hook of {} failed: {fault}", client.name())).ok();
-    finish(FALLBACK.get_or_init(|| agents::allow(client, b"")))
-}
-
-/// Only the first to get here answers.
-fn finish(reply: &Reply) -> ! {
-    static ANSWERING: Mutex<()> = Mutex::new(());
-    let _turn = ANSWERING.lock();
-    io::stdout().write_all(reply.stdout.as_bytes()).and_then(|()| io::stdout().flush()).ok();
-    io::stderr().write_all(reply.stderr.as_bytes()).ok();
-    process::exit(reply.code.into())
 }
