@@ -82,11 +82,19 @@ pub fn says_something(text: &str) -> bool {
 }
 
 /// Calls `emit` with each term of `text`, and counts them. A term is letters, digits, `+` and `#`.
-pub fn each(text: &str, mut emit: impl FnMut(&str)) -> usize {
+pub fn each(text: &str, emit: impl FnMut(&str)) -> usize {
+    each_of(text, |_| true, emit)
+}
+
+/// The same, but only the words that are `wanted` are stemmed and emitted.
+fn each_of(text: &str, wanted: impl Fn(&str) -> bool, mut emit: impl FnMut(&str)) -> usize {
     thread_local!(static STEMS: Cell<HashMap<Box<str>, Box<str>>> = Cell::default());
     let (mut stems, mut count) = (STEMS.take(), 0);
     words(text, |word, _| {
         count += 1;
+        if !wanted(word) {
+            return;
+        }
         if word.len() <= 3 || word.len() > MAX_TERM_BYTES {
             emit(&stem(word));
         } else if let Some(known) = stems.get(word) {
@@ -132,19 +140,15 @@ impl Matcher {
 
     /// Calls `emit` with a term's place for each occurrence, and counts all the terms of `text`.
     pub fn find(&self, text: &str, mut emit: impl FnMut(usize)) -> usize {
-        let mut count = 0;
-        words(text, |word, _| {
-            count += 1;
-            // Stemming is most of the work, and few words need it.
-            let may_be = |(term, kept): &(String, usize)| {
+        // Stemming is most of the work, and few words need it.
+        let may_be_one = |word: &str| {
+            self.terms.iter().any(|(term, kept)| {
                 word.as_bytes().first() == term.as_bytes().first() && word.starts_with(&term[..*kept])
-            };
-            if self.terms.iter().any(may_be) {
-                let stem = stem(word);
-                self.terms.iter().position(|(term, _)| *term == stem).map(&mut emit);
-            }
-        });
-        count
+            })
+        };
+        each_of(text, may_be_one, |found| {
+            self.terms.iter().position(|(term, _)| term == found).into_iter().for_each(&mut emit)
+        })
     }
 }
 
