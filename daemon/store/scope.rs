@@ -43,8 +43,9 @@ impl Reader<'_> {
     /// Those of `seqs` that are in scope, each with whether it stands today.
     pub async fn admitted(&self, scope: Scope<'_>, seqs: &[u64]) -> Result<Vec<(u64, bool)>> {
         let from = sql!("FROM json_each(?) j CROSS JOIN records r ON r.seq = j.value WHERE 1", json(&seqs));
-        let select = sql!("SELECT r.seq, r.status = 'active' OR").then(self.is_shadow()).then(from);
-        self.pool.fetch(select.then(self.within(scope))).await
+        let select = sql!("SELECT json_group_array(json_array(r.seq, r.status = 'active' OR").then(self.is_shadow());
+        let rows: Vec<(u64, u8)> = self.gathered(select.then(sql!("))")).then(from).then(self.within(scope))).await?;
+        Ok(rows.into_iter().map(|(seq, stands)| (seq, stands == 1)).collect())
     }
 
     /// Every record that may be in scope, ascending, unless there are `limit` or more.

@@ -132,7 +132,8 @@ impl Lexicon<'_> {
     /// Pairs of one of `terms` and a longer word, from an entity's name, that has it inside.
     pub async fn hosts(&self, terms: &[&str]) -> Result<Vec<(String, String)>> {
         let select = sql!(
-            "SELECT j.value, h.value FROM json_each(?) j, json_each((SELECT json_group_array(word) FROM (
+            "SELECT json_group_array(json_array(j.value, h.value))
+             FROM json_each(?) j, json_each((SELECT json_group_array(word) FROM (
                  SELECT DISTINCT word FROM name_tails
                  WHERE project IN (?, 0) AND tail >= j.value AND tail < j.value || char(0x10ffff) AND word != j.value
                  LIMIT ?))) h",
@@ -140,7 +141,7 @@ impl Lexicon<'_> {
             self.reader.project,
             MAX_HOSTS
         );
-        self.reader.pool.fetch(select).await
+        self.reader.gathered(select).await
     }
 
     /// For each list of terms, the oldest `limit` records that have one of them in the field. FTS5 finds the oldest
@@ -156,24 +157,25 @@ impl Lexicon<'_> {
         }
         // As text, since a row takes longer to cross from SQLite's thread than to find.
         let select = sql!(
-            "SELECT (SELECT coalesce(group_concat(rowid), '') FROM (
-                 SELECT rowid FROM words WHERE words MATCH j.value ORDER BY rowid LIMIT ?))
+            "SELECT group_concat((SELECT coalesce(group_concat(rowid), '') FROM (
+                 SELECT rowid FROM words WHERE words MATCH j.value ORDER BY rowid LIMIT ?)), ';')
              FROM json_each(?) j",
             limit,
             json(&queries)
         );
         let rows: Vec<(String,)> = self.reader.pool.fetch(select).await?;
-        Ok(rows.iter().map(|row| row.0.split(',').filter_map(|seq| seq.parse().ok()).collect()).collect())
+        let lists = rows.iter().flat_map(|row| row.0.split(';'));
+        Ok(lists.map(|list| list.split(',').filter_map(|seq| seq.parse().ok()).collect()).collect())
     }
 
     /// The newest records in `scope` that have all of `terms`, or any.
     pub async fn having(&self, terms: &[&str], all: bool, scope: Scope<'_>, limit: usize) -> Result<Vec<u64>> {
         let each: Vec<String> = terms.iter().map(|term| self.any(Field::Any, &[term])).collect();
         let select = sql!(
-            "SELECT r.seq FROM words CROSS JOIN records r ON r.seq = words.rowid WHERE words MATCH ?",
+            "SELECT r.seq AS seq FROM words CROSS JOIN records r ON r.seq = words.rowid WHERE words MATCH ?",
             each.join(if all { " AND " } else { " OR " })
         );
         let select = select.then(self.reader.within(scope)).then(sql!("ORDER BY words.rowid DESC LIMIT ?", limit));
-        Ok(self.reader.pool.fetch::<(u64,)>(select).await?.into_iter().map(|row| row.0).collect())
+        self.reader.seqs(select).await
     }
 }
