@@ -29,6 +29,7 @@ mod sync;
 mod text;
 mod upkeep;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::process::ExitCode;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -72,6 +73,11 @@ fn main() -> ExitCode {
 
 fn now() -> Time {
     Time::from_micros(jiff::Timestamp::now().as_microsecond())
+}
+
+/// It may differ in another build.
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
 /// A panic in one request must not poison the next, and every lock here guards only a cache or a list.

@@ -98,6 +98,20 @@ fn what_a_line_says_of_its_status_is_kept() {
 }
 
 #[test]
+fn statuses_and_repeats_count_across_batches() {
+    let project = Project::new();
+    let line = |number: usize, entity| json!({ "id": format!("w{number}"), "type": "warning", "entity": entity, "status": "resolved" });
+    let lines = (0..1200).map(|number| line(number, "a")).chain([line(0, "a"), line(1, "other")]);
+    project.write("lines.jsonl", lines.map(|line| format!("{line}\n")).collect::<String>());
+    for options in [&["--dry-run"][..], &[]] {
+        let ran = project.ctl(&[&["import", "lines.jsonl", "--json"], options].concat());
+        let told: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();
+        assert_eq!([&told["imported"], &told["skipped"], &told["failed"]], [1200, 1, 1]);
+    }
+    assert_eq!(["w0", "w600", "w1199"].map(|id| project.json(&["show", id])["status"].clone()), ["resolved"; 3]);
+}
+
+#[test]
 fn bad_lines_are_named_and_the_rest_is_imported() {
     let project = Project::new();
     let huge = format!(r#"{{"type":"add","entity":"x","diff":"{}"}}"#, "x".repeat(16 << 20));

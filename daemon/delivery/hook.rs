@@ -1,7 +1,7 @@
 //! One event of a coding agent, and what it is told.
 
 use std::collections::VecDeque;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::hash::Hash;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -11,9 +11,9 @@ use crate::code::{self, Action, Effects, Timing};
 use crate::fault::Result;
 use crate::memory::gate::label;
 use crate::memory::session::{Delivered, Message};
-use crate::now;
 use crate::review::Source;
 use crate::service::Context;
+use crate::{hash, now};
 
 /// Clients cut or hide context from about 10,000 bytes on.
 const HOOK_BUDGET: usize = 9500;
@@ -70,10 +70,6 @@ struct Call {
     effects: Arc<Effects>,
     at: Instant,
     has_run: bool,
-}
-
-fn hash(value: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
 impl Recent {

@@ -3,12 +3,15 @@
 use std::mem::take;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::read::row::Ending;
 use crate::fault::Result;
 use crate::memory::{ATTEMPT_WINDOW, Action, Entry, Id, Known, Record, RecordType, Revision, Status};
 use crate::service::Context;
 use crate::store::{Pending, ProjectKey};
 
+#[derive(Serialize, Deserialize)]
 pub struct Claim {
     pub id: Id,
     status: Status,

@@ -19,7 +19,7 @@ use crate::store::{Anchor, Pending, ProjectKey};
 use crate::text::{safe, says};
 
 /// Other writers wait behind one batch, so it stays small.
-pub const BATCH_LINES: usize = 512;
+const BATCH_LINES: usize = 512;
 const BATCH_BYTES: usize = 2 << 20;
 
 #[derive(Default)]

@@ -2,16 +2,19 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
-use std::thread;
+use std::{io, thread};
 
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
+use super::backlog::Backlog;
 use super::claims::{Claim, make_good};
-use super::feed::{BATCH_LINES, Batch, Feed, Gated, Item};
+use super::feed::{Batch, Feed, Gated, Item};
 use super::files::{Files, Intake};
+use super::numbers::Numbers;
 use super::read::{STACK_BYTES, Source};
 use crate::fault::{Fault, Result};
+use crate::hash;
 use crate::memory::session::Session;
 use crate::memory::{Entry, Id, Time};
 use crate::priority::Priority;
@@ -68,8 +71,9 @@ pub async fn import<F: Future<Output = ()>>(
     thread::Builder::new().stack_size(STACK_BYTES).spawn(read).map_err(Fault::failed)?;
 
     let start = context.daemon.store.last_seq();
-    let (progress, gists, claims, missing) = Default::default();
-    let mut importer = Importer { context: &context, project, dry_run, progress, gists, claims, missing };
+    let (folder, (progress, gists, missing)) = (context.daemon.store.folder(), Default::default());
+    let (foreseen, claims) = (Numbers::new(folder.into()), Backlog::new(folder.into()));
+    let mut importer = Importer { context: &context, project, dry_run, progress, gists, foreseen, claims, missing };
     while let Some(batch) = batches.recv().await {
         importer.store(batch).await?;
         report(importer.progress.clone()).await;
@@ -77,16 +81,28 @@ pub async fn import<F: Future<Output = ()>>(
         importer.progress.preview.clear();
     }
     ended.await.map_err(|_| Fault::failed("the import hit a bug in Decide"))??;
-    for claims in importer.claims.chunks(BATCH_LINES).filter(|_| !dry_run) {
-        make_good(&context, project, claims).await?;
+    for claims in importer.claims.chunks().map_err(scratch_fault(&context))? {
+        make_good(&context, project, &claims.map_err(scratch_fault(&context))?).await?;
     }
     if !dry_run && !global {
         context.daemon.store.flush().await;
-        context.follow_renames(importer.missing).await?;
+        context.follow_renames(Vec::from_iter(importer.missing)).await?;
         context.publish(start).await?;
     }
     report(importer.progress).await;
     Ok(())
+}
+
+fn scratch_fault(context: &Context) -> impl FnOnce(io::Error) -> Fault {
+    Fault::io("use a temporary file in", context.daemon.store.folder())
+}
+
+/// The mark of an entry that is erased or hidden, which no other contradicts.
+const ANY: u64 = 1;
+
+/// A gist as a number, above 0.
+fn mark(gist: Option<&Id>) -> u64 {
+    gist.map_or(ANY, |gist| hash(gist) | 2)
 }
 
 struct Importer<'a> {
@@ -94,11 +110,13 @@ struct Importer<'a> {
     project: ProjectKey,
     dry_run: bool,
     progress: Progress,
-    /// What each id stands for, unless that is erased or hidden. A dry run has to remember what it would have stored.
-    gists: HashMap<Id, Option<Id>>,
-    claims: Vec<Claim>,
+    /// The [`mark`] of each id in this batch that is taken.
+    gists: HashMap<Id, u64>,
+    /// The same, by the id's hash, for all that a dry run would have stored.
+    foreseen: Numbers,
+    claims: Backlog<Claim>,
     /// The files that the new records are about and that are not here.
-    missing: Vec<String>,
+    missing: BTreeSet<String>,
 }
 
 impl Importer<'_> {
@@ -109,13 +127,8 @@ impl Importer<'_> {
     async fn store(&mut self, Batch { rows, bytes, sources }: Batch) -> Result<()> {
         self.progress.bytes += bytes as u64;
         self.progress.formats = sources;
-        if !self.dry_run {
-            self.gists.clear();
-        }
         let ids = rows.iter().filter_map(|(.., row)| if let Gated::Entry(item) = row { Some(&item.id) } else { None });
-        let stored = self.reader().stored(&Vec::from_iter(ids)).await?;
-        let gist = |entry: Option<Entry>| entry.filter(|entry| !entry.is_withheld()).map(|entry| entry.gist());
-        self.gists.extend(stored.into_iter().map(|(id, entry)| (id, gist(entry))));
+        self.look_up(&Vec::from_iter(ids)).await?;
 
         let (mut fresh, mut anchors) = (Vec::new(), Vec::new());
         for (file, line, row) in rows {
@@ -142,18 +155,23 @@ impl Importer<'_> {
                 }
             };
             self.take_latest_wording(&mut item).await?;
-            let known = self.gists.get(&item.id);
-            if known.and_then(Option::as_ref).zip(item.gist.as_ref()).is_some_and(|(known, own)| known != own) {
+            let (known, own) = (self.gists.get(&item.id).copied(), mark(item.gist.as_ref()));
+            if known.is_some_and(|known| known != own && known != ANY && own != ANY) {
                 let clash = Fault::refused(format!("a different entry has the id {}", item.id));
                 self.tell(problem(clash.hint("give this one a new id").line(), true));
                 continue;
             }
-            self.claims.extend(item.claim);
+            if let Some(claim) = item.claim.filter(|_| !self.dry_run) {
+                self.claims.push(claim).map_err(scratch_fault(self.context))?;
+            }
             if known.is_some() {
                 self.progress.skipped += 1;
                 continue;
             }
-            self.gists.insert(item.id, item.gist);
+            if self.dry_run {
+                self.foreseen.change(hash(&item.id), |_| own).map_err(scratch_fault(self.context))?;
+            }
+            self.gists.insert(item.id, own);
             item.warnings.into_iter().for_each(|warning| self.tell(problem(warning, false)));
             self.progress.preview.push_str(&item.preview);
             fresh.push(item.pending);
@@ -168,6 +186,19 @@ impl Importer<'_> {
         }
         self.progress.imported += count - raced;
         self.progress.skipped += raced;
+        Ok(())
+    }
+
+    /// Finds which of a batch's ids are taken, and by what.
+    async fn look_up(&mut self, ids: &[&Id]) -> Result<()> {
+        let gist = |entry: Option<Entry>| entry.filter(|entry| !entry.is_withheld()).map(|entry| entry.gist());
+        let stored = self.reader().stored(ids).await?;
+        self.gists = stored.into_iter().map(|(id, entry)| (id, mark(gist(entry).as_ref()))).collect();
+        for &id in ids.iter().filter(|_| self.dry_run) {
+            if let mark @ 1.. = self.foreseen.get(hash(id)).map_err(scratch_fault(self.context))? {
+                self.gists.entry(id.clone()).or_insert(mark);
+            }
+        }
         Ok(())
     }
 
@@ -208,7 +239,7 @@ impl Importer<'_> {
             (record.id, record.supersedes) = (next.clone(), standing.chain([latest]).collect());
             (item.id, item.pending) = (next, Pending::dated(self.project, Entry::Record(record)));
         } else {
-            self.gists.insert(latest.clone(), None);
+            self.gists.insert(latest.clone(), ANY);
             item.id = latest;
         }
         item.claim.iter_mut().for_each(|claim| claim.id = item.id.clone());

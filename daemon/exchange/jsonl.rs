@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
+use super::numbers::Numbers;
 use super::read::row::{is_named, object};
-use super::tally::Tally;
 use crate::fault::{Fault, Result};
 use crate::memory::gate::{list, parsed};
 use crate::memory::{
@@ -42,12 +42,12 @@ pub struct Parser<'a> {
     context: &'a Context,
     global: bool,
     /// How often each line without an id has come, by a hash of its content.
-    occurrences: Tally,
+    occurrences: Numbers,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(context: &'a Context, global: bool) -> Parser<'a> {
-        Parser { context, global, occurrences: Tally::new(context.daemon.store.path().with_file_name("")) }
+        Parser { context, global, occurrences: Numbers::new(context.daemon.store.folder().into()) }
     }
 
     /// Without an id of its own or a `default_id`, an entry gets one from its content.
@@ -128,7 +128,7 @@ impl<'a> Parser<'a> {
             content.insert(name, usual.map_or(Cow::Borrowed(value), Cow::Owned));
         }
         let hash = Id::derived(&[&serde_json::to_string(&content).unwrap_or_default()]);
-        let occurrence = self.occurrences.count(hash.number().cast_unsigned());
+        let occurrence = self.occurrences.change(hash.number().cast_unsigned(), |count| count + 1);
         let occurrence = occurrence.map_err(Fault::io("write beside", self.context.daemon.store.path()))?;
         // Entries of one time take effect by id, and lines that give only a date share one. The likely order wins.
         let rank = match content.get("type").and_then(|kind| kind.as_str()?.parse::<RecordType>().ok()) {

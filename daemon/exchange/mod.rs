@@ -1,5 +1,6 @@
 //! Moving entries in and out of the store.
 
+mod backlog;
 mod claims;
 pub mod commits;
 mod export;
@@ -7,9 +8,9 @@ mod feed;
 mod files;
 mod import;
 pub mod jsonl;
+mod numbers;
 mod read;
 pub mod shared;
-mod tally;
 mod write;
 
 pub use export::{Export, Format, Part};

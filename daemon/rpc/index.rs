@@ -17,7 +17,7 @@ impl pb::index_server::Index for Api {
         let store = &self.0.store;
         Ok(Response::new(pb::ModelResponse {
             folder: store.chosen_model().await?.map(|choice| choice.folder.to_string_lossy().into()),
-            downloads: store.path().with_file_name("models").to_string_lossy().into(),
+            downloads: store.folder().join("models").to_string_lossy().into(),
         }))
     }
 

@@ -117,6 +117,10 @@ impl Store {
         self.file.path()
     }
 
+    pub fn folder(&self) -> &Path {
+        self.file.folder()
+    }
+
     pub fn bytes(&self) -> u64 {
         self.file.bytes()
     }

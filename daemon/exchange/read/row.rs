@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::consult::Transcript;
@@ -37,7 +38,7 @@ pub struct Found {
 }
 
 /// Why and when a record stopped standing, as far as its source says.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Ending {
     pub reason: Option<String>,
     pub at: Option<Time>,
