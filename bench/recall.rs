@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::corpus::{Large, entity, real, texts};
 use crate::measure::Report;
-use crate::support::Project;
 use crate::support::recall::{after_logs, shop, undecided};
+use crate::support::{Project, mib};
 
 const PROPOSALS: &str = include_str!("../tests/fixtures/recall/proposals.tsv");
 
@@ -142,11 +142,12 @@ pub fn speed(large: &Large, report: &mut Report) {
             project.prompt(&long[round % long.len()]);
         });
         shop_row(&project, 50, "the shop among those records");
+        println!("The daemon holds {:.0} MiB.", mib(project.home.pid(), "status", "VmRSS"));
     }
 }
 
 /// The shop, and then many records of real text. The texts repeat, so each is embedded once and its vector is copied.
-fn embedded(count: usize, model: &str) -> Project {
+pub fn embedded(count: usize, model: &str) -> Project {
     let (project, shop) = (Project::new(), Vec::from_iter(shop().into_iter().map(|case| case.record)));
     let texts = texts();
     let record = |place: usize| {

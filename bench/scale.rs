@@ -9,8 +9,9 @@ use serde_json::json;
 use crate::contender::Contender;
 use crate::corpus::{Large, real};
 use crate::measure::{Report, in_turns, median, peak_mib, time, typical};
+use crate::recall::embedded;
 use crate::support::recall::model;
-use crate::support::{DECIDECTL, Mcp, Process};
+use crate::support::{DECIDECTL, Mcp, Process, mib};
 
 type Step = fn(&Large, &mut Mcp, usize);
 
@@ -60,6 +61,13 @@ pub fn tenfold(large: &Large, report: &mut Report) {
         let measured = format!("{more:.0} MiB against {less:.0} MiB");
         report.line(&format!("the daemon's peak memory in an {what}"), &measured, "< 1.25 ×", more < UNSLOWED * less);
     }
+
+    let project = embedded(huge.records, "english");
+    report.within("the prompt hook with a model", Duration::from_millis(50), |round| {
+        drop(project.prompt(sentence(round)))
+    });
+    println!("That daemon holds {:.0} MiB.", mib(project.home.pid(), "status", "VmRSS"));
+    drop(project);
 
     println!("\n1,000 records beside those, against the same alone.");
     compare([&Large::of(1000), &Large::of(1000).within(huge.project().repository("small"))], UNSLOWED, report);
