@@ -1,6 +1,7 @@
 //! Hooks: each client's dialect, what they observe, and that they never break the agent.
 
 use std::fs;
+use std::io::Write;
 use std::process::Stdio;
 
 use rustix::process::Signal;
@@ -265,12 +266,33 @@ fn a_payload_that_makes_no_sense_is_allowed() {
             assert_eq!((ran.code, ran.stdout.as_str(), ran.stderr.as_str()), (Some(0), "", ""));
         }
     }
-    assert_has(&project.ctl_with_stdin(&["hook", "cursor"], "").ok(), &["allow"]);
+    assert_has(
+        &project.ctl_with_stdin(&["hook", "cursor"], "").ok(),
+        &[r#""permission":"allow""#, r#""continue":true"#],
+    );
 
     let mut stuck = Process::spawn(
         project.command(DECIDECTL).args(["hook", "codex"]).env_remove("DECIDE_HOOK_TIMEOUT_MS").stdin(Stdio::piped()),
     );
     assert_eq!(stuck.exit_code(), Some(0), "its stdin never ends");
+}
+
+#[test]
+fn a_hook_whose_reply_is_not_read_ends_and_leaves_a_fault() {
+    let project = Project::new();
+    let (_unread, mut full) = std::io::pipe().unwrap();
+    rustix::io::ioctl_fionbio(&full, true).unwrap();
+    while full.write(&[0]).is_ok() {}
+    rustix::io::ioctl_fionbio(&full, false).unwrap();
+    let home = project.path.join("not/made/yet");
+    let mut command = project.command(DECIDECTL);
+    command.args(["hook", "cursor"]).env("DECIDE_HOME", &home).env("DECIDE_HOOK_TIMEOUT_MS", "50");
+    let mut hook = Process(command.stdin(Stdio::piped()).stdout(full).spawn().unwrap());
+    assert_eq!(hook.exit_code(), Some(0));
+    assert_has(
+        &fs::read_to_string(home.join("hook-fault")).unwrap(),
+        &["cursor failed: its reply could not be written"],
+    );
 }
 
 #[test]

@@ -12,36 +12,48 @@ use std::{io, mem, ptr, thread};
 use rustix::stdio::{stderr, stdout};
 
 use crate::agents::Reply;
-use crate::hook_fault::HookFault;
+use crate::hook_fault::FaultFile;
 
 /// Replies that let the agent carry on: in the client's usual dialect, and in the payload's once that is known.
 static FALLBACKS: [OnceLock<Reply>; 2] = [OnceLock::new(), OnceLock::new()];
 
 /// Made ahead, since a signal's handler may not allocate.
-static LATENESS: OnceLock<HookFault> = OnceLock::new();
+static FAULT_FILE: OnceLock<FaultFile> = OnceLock::new();
 
 static IS_ANSWERING: AtomicBool = AtomicBool::new(false);
+static IS_LATE: AtomicBool = AtomicBool::new(false);
 
-/// After `patience`, leaves `lateness` for `doctor` and ends with the fallback.
-pub fn set_deadline(patience: Duration, fallback: Reply, lateness: Option<HookFault>) {
+/// How long after the deadline a reply may still be on its way out.
+const GRACE: Duration = Duration::from_millis(150);
+
+const LATE: &str = "there was no answer in time (if that goes on, run `decidectl daemon restart`)";
+const UNHEARD: &str = "its reply could not be written";
+
+/// After `patience`, leaves a fault for `doctor` and ends with the fallback.
+pub fn set_deadline(patience: Duration, fallback: Reply, fault_file: Option<FaultFile>) {
     extern "C" fn expire(_: libc::c_int) {
-        try_to_end(None, LATENESS.get());
+        match IS_LATE.swap(true, Ordering::SeqCst) {
+            false => try_to_end(None, Some(LATE)),
+            true => exit(0, Some(UNHEARD)),
+        }
     }
     FALLBACKS[0].set(fallback).ok();
-    lateness.map(|lateness| LATENESS.set(lateness));
+    fault_file.map(|file| FAULT_FILE.set(file));
     // A time of zero would turn the timer off.
     let patience = patience.clamp(Duration::from_micros(1), Duration::from_secs(24 * 60 * 60));
-    // SAFETY: all zeros are valid for these structures, and the handler only reads atomics and makes system calls.
+    let [it_value, it_interval] =
+        [patience, GRACE].map(|time| libc::timeval { tv_sec: time.as_secs() as _, tv_usec: time.subsec_micros() as _ });
+    // SAFETY: all zeros are valid for these structures, and the handler only uses atomics and makes system calls.
     unsafe {
-        let (mut action, mut timer): (libc::sigaction, libc::itimerval) = mem::zeroed();
+        let (mut action, mut alarm): (libc::sigaction, libc::sigset_t) = mem::zeroed();
         action.sa_sigaction = expire as extern "C" fn(libc::c_int) as usize;
-        action.sa_flags = libc::SA_RESTART;
-        libc::sigaddset(&mut action.sa_mask, libc::SIGALRM);
+        // The second signal may have to interrupt the handler of the first.
+        action.sa_flags = libc::SA_RESTART | libc::SA_NODEFER;
         libc::sigaction(libc::SIGALRM, &action, ptr::null_mut());
         // A child inherits the signals that its parent blocks.
-        libc::pthread_sigmask(libc::SIG_UNBLOCK, &action.sa_mask, ptr::null_mut());
-        timer.it_value = libc::timeval { tv_sec: patience.as_secs() as _, tv_usec: patience.subsec_micros() as _ };
-        libc::setitimer(libc::ITIMER_REAL, &timer, ptr::null_mut());
+        libc::sigaddset(&mut alarm, libc::SIGALRM);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &alarm, ptr::null_mut());
+        libc::setitimer(libc::ITIMER_REAL, &libc::itimerval { it_value, it_interval }, ptr::null_mut());
     }
 }
 
@@ -50,7 +62,7 @@ pub fn improve_fallback(fallback: Reply) {
 }
 
 /// Without a reply, the agent is told to carry on.
-pub fn end(reply: Option<&Reply>, fault: Option<&HookFault>) -> ! {
+pub fn end(reply: Option<&Reply>, fault: Option<&str>) -> ! {
     try_to_end(reply, fault);
     loop {
         thread::park();
@@ -58,17 +70,20 @@ pub fn end(reply: Option<&Reply>, fault: Option<&HookFault>) -> ! {
 }
 
 /// Returns only if another caller got here first.
-fn try_to_end(reply: Option<&Reply>, fault: Option<&HookFault>) {
+fn try_to_end(reply: Option<&Reply>, fault: Option<&str>) {
     if IS_ANSWERING.swap(true, Ordering::SeqCst) {
         return;
     }
-    fault.map(HookFault::leave);
-    let reply = reply.or(FALLBACKS.iter().rev().find_map(OnceLock::get));
-    if let Some(reply) = reply {
-        write_all(stdout(), reply.stdout.as_bytes()).ok();
-        write_all(stderr(), reply.stderr.as_bytes()).ok();
+    let Some(reply) = reply.or(FALLBACKS.iter().rev().find_map(OnceLock::get)) else { exit(0, fault) };
+    let written = write_all(stdout(), reply.stdout.as_bytes()).and(write_all(stderr(), reply.stderr.as_bytes()));
+    exit(reply.code, fault.or(written.err().map(|_| UNHEARD)))
+}
+
+fn exit(code: u8, fault: Option<&str>) -> ! {
+    if let Some((file, fault)) = FAULT_FILE.get().zip(fault) {
+        file.leave(fault);
     }
-    signal_hook::low_level::exit(reply.map_or(0, |reply| reply.code.into()))
+    signal_hook::low_level::exit(code.into())
 }
 
 /// The standard library's streams take a lock, which the interrupted code may hold.

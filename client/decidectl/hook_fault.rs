@@ -2,6 +2,7 @@
 
 use std::ffi::CString;
 use std::fs;
+use std::io::IoSlice;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::Duration;
@@ -12,24 +13,27 @@ use rustix::fs::{Mode, OFlags, mkdir, open};
 const FILE: &str = "hook-fault";
 const REMEMBERED: Duration = Duration::from_secs(24 * 60 * 60);
 
-pub struct HookFault {
-    folder: CString,
-    file: CString,
-    text: String,
+/// Where one client's hook leaves its fault.
+pub struct FaultFile {
+    /// The file, and then each folder above it.
+    paths: Vec<CString>,
+    opening: String,
 }
 
-impl HookFault {
-    pub fn new(text: String) -> Option<HookFault> {
-        let (home, name) = (Home::locate().ok()?, |path: &Path| CString::new(path.as_os_str().as_bytes()).ok());
-        Some(HookFault { folder: name(home.folder())?, file: name(&home.folder().join(FILE))?, text })
+impl FaultFile {
+    pub fn of(client: &str) -> Option<FaultFile> {
+        let file = Home::locate().ok()?.folder().join(FILE);
+        let paths = file.ancestors().map(|path: &Path| CString::new(path.as_os_str().as_bytes()).ok());
+        Some(FaultFile { paths: paths.collect::<Option<_>>()?, opening: format!("a hook of {client} failed: ") })
     }
 
     /// It only makes system calls, so a signal's handler may call it.
-    pub fn leave(&self) {
-        mkdir(&*self.folder, Mode::RWXU).ok();
+    pub fn leave(&self, why: &str) {
+        let [file, folders @ ..] = &self.paths[..] else { return };
+        folders.iter().rev().for_each(|folder| _ = mkdir(&**folder, Mode::RWXU));
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC | OFlags::NONBLOCK;
-        let file = open(&*self.file, flags, Mode::RUSR | Mode::WUSR);
-        file.and_then(|file| rustix::io::write(file, self.text.as_bytes())).ok();
+        let text = [&self.opening, why].map(|part| IoSlice::new(part.as_bytes()));
+        open(&**file, flags, Mode::RUSR | Mode::WUSR).and_then(|file| rustix::io::writev(file, &text)).ok();
     }
 }
 

@@ -76,7 +76,8 @@ pub(super) fn silence(dialect: Dialect, event: Option<&str>) -> Reply {
         return Reply::default();
     }
     print(match event.map(str::to_ascii_lowercase).as_deref() {
-        Some("pretooluse") | None => json!({"permission": "allow"}),
+        None => json!({"permission": "allow", "continue": true}),
+        Some("pretooluse") => json!({"permission": "allow"}),
         Some("beforesubmitprompt" | "userpromptsubmit") => json!({"continue": true}),
         Some(_) => json!({}),
     })

@@ -11,7 +11,7 @@ use decide::{message, v1};
 use crate::agents::{self, Action, Agent, Answer, Event, Hook, Reply, Source};
 use crate::context::Context;
 use crate::hook_exit;
-use crate::hook_fault::HookFault;
+use crate::hook_fault::FaultFile;
 
 /// Leaves room, within a second, for the process to start and end.
 const DEADLINE: Duration = Duration::from_millis(800);
@@ -28,14 +28,16 @@ pub struct Args {
 }
 
 pub async fn run(Args { client }: Args, context: &Context) -> Result<()> {
-    let fault = move |why: &str| HookFault::new(format!("a hook of {} failed: {why}", client.name()));
     let chosen = env::var("DECIDE_HOOK_TIMEOUT_MS").ok().and_then(|millis| millis.parse().ok());
-    let lateness = fault("there was no answer in time (if that goes on, run `decidectl daemon restart`)");
-    hook_exit::set_deadline(chosen.map_or(DEADLINE, Duration::from_millis), agents::allow(client, b""), lateness);
-    panic::set_hook(Box::new(move |panic| hook_exit::end(None, fault(&panic.to_string()).as_ref())));
+    hook_exit::set_deadline(
+        chosen.map_or(DEADLINE, Duration::from_millis),
+        agents::allow(client, b""),
+        FaultFile::of(client.name()),
+    );
+    panic::set_hook(Box::new(|panic| hook_exit::end(None, Some(&panic.to_string()))));
     match answer(client, context).await {
         Ok(reply) => hook_exit::end(Some(&reply), None),
-        Err(error) => hook_exit::end(None, fault(&format!("{error:#}")).as_ref()),
+        Err(error) => hook_exit::end(None, Some(&format!("{error:#}"))),
     }
 }
 

@@ -186,8 +186,9 @@ fn a_damaged_payload_is_mended_or_allowed() {
     for junk in ["", "null", "[1]", "{}", "\\", "\\u+1é", "\"\\ud8", r#"{"hook_event_name":"PreToolUse"}"#, &deep] {
         for agent in Agent::ALL {
             assert!(read(agent, junk.as_bytes(), &|_| None).is_none());
-            let stdout = if agent == Cursor { "{\"permission\":\"allow\"}\n" } else { "" };
-            assert_eq!(allow(agent, junk.as_bytes()), Reply { stdout: stdout.into(), ..Reply::default() });
+            let also = if junk.contains("PreToolUse") { "" } else { r#","continue":true"# };
+            let stdout = if agent == Cursor { format!("{{\"permission\":\"allow\"{also}}}\n") } else { String::new() };
+            assert_eq!(allow(agent, junk.as_bytes()), Reply { stdout, ..Reply::default() });
         }
     }
     assert!(allow(ClaudeCode, &payload("cursor/preToolUse.mcp")).stdout.contains("allow"));
