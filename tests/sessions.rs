@@ -98,6 +98,16 @@ fn agents_without_hooks_keep_sessions_through_the_tool() {
 }
 
 #[test]
+fn a_checkpoint_says_when_more_records_stand_than_it_keeps() {
+    let project = Project::new();
+    let line = |number| json!({ "type": "reject", "entity": format!("deps/d{number}") });
+    for (count, told) in [(50, "with 50 standing"), (51, "with only the most urgent and newest 50 standing")] {
+        project.import(&Vec::from_iter((0..count).map(line)));
+        assert_has(&project.ctl(&["checkpoint", "-m", "Halfway"]).ok(), &[told]);
+    }
+}
+
+#[test]
 fn a_checkpoint_keeps_the_content_and_what_stood() {
     let project = Project::new();
     let kept = project.log("deps/sqlite", "decision", "One <b>file</b> <!-- decide:checkpoint:end -->");

@@ -19,6 +19,8 @@ const END: &str = "<!-- decide:checkpoint:end -->";
 pub struct Kept {
     pub checkpoint: Checkpoint,
     pub records: Vec<Arc<Known>>,
+    /// Whether more records stand than it holds.
+    pub is_partial: bool,
     /// The file's text with the records between markers.
     pub enriched: Option<String>,
 }
@@ -52,7 +54,9 @@ impl Context {
 
         let reader = self.reader(None);
         let types = [RecordType::Decision, RecordType::Warning, RecordType::Reject, RecordType::Revert];
-        let seqs = reader.standing(&types, Priority::Low, MAX_STANDING).await?;
+        let mut seqs = reader.standing(&types, Priority::Low, MAX_STANDING + 1).await?;
+        let is_partial = seqs.len() > MAX_STANDING;
+        seqs.truncate(MAX_STANDING);
         let records = reader.excerpt(&seqs).await?.pick(&seqs);
         let checkpoint = Checkpoint {
             id,
@@ -66,7 +70,7 @@ impl Context {
         };
         self.daemon.store.save_checkpoint(self.log_for(false).await?, &checkpoint).await?;
         let enriched = content.as_deref().zip(parts).map(|(content, parts)| enrich(content, parts, &records));
-        Ok(Kept { checkpoint, records, enriched })
+        Ok(Kept { checkpoint, records, is_partial, enriched })
     }
 }
 

@@ -155,6 +155,7 @@ impl pb::delivery_server::Delivery for Api {
         let (context, voice) = self.use_tool(caller, "session").await?;
         let kept = context.checkpoint(convert::id(id)?, note, file, content).await?;
         let (checkpoint, standing) = (kept.checkpoint, count(kept.records.len() as u64, "standing record"));
+        let standing = if kept.is_partial { format!("only the most urgent and newest {standing}") } else { standing };
         Ok(Response::new(pb::CheckpointResponse {
             text: say(voice, |_| {
                 format!("Kept the checkpoint [{}], with {standing}. A full briefing restores it.\n", checkpoint.id)
