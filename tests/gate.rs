@@ -53,6 +53,7 @@ fn scarred() -> Project {
 #[test]
 fn comebacks_are_denied_and_look_alikes_are_not() {
     let token = "users.auth_token";
+    let routes: String = (0..300).map(|n| format!("app.get('/api/kind{}/:id/part{n}', show);\n", n % 100)).collect();
     let comebacks = [
         (write("m/1.sql", MIGRATION), token),
         (write("m/2.sql", "alter table public.\"Users\" add if not exists AUTH_TOKEN text"), token),
@@ -111,6 +112,7 @@ fn comebacks_are_denied_and_look_alikes_are_not() {
         ),
         (edit("src/auth.py", "def login():", "class TokenCache:\n    pass\n\ndef login():"), "src/auth.py::TokenCache"),
         (write("server.js", "app.get('/api/users/:uid/token', show);"), "api/users/{id}/token"),
+        (write("server.js", &format!("{routes}app.get('/api/users/:uid/token', show);")), "api/users/{id}/token"),
         (write("src/cache.py", "x = 1\n"), "src/cache.py"),
         (shell("touch src/cache.py"), "src/cache.py"),
         (write("src/graphql/schema.ts", "export {};"), "src/graphql"),

@@ -1,5 +1,6 @@
 //! Would this edit bring back something that was thrown out?
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::sessions::Slot;
@@ -7,13 +8,15 @@ use super::{GateMode, account_of, mention};
 use crate::code::{self, Effects, Kind, Thing};
 use crate::fault::Result;
 use crate::memory::session::{Details, EventKind, Message};
-use crate::memory::{ATTEMPT_WINDOW, Entity, EntityType, Flag, Known, Thread, Whose};
+use crate::memory::{ATTEMPT_WINDOW, Entity, EntityType, Flag, Known, Thread, Time, Whose};
 use crate::service::Context;
 use crate::text::delivery as words;
 
 /// A generated file can add thousands of things, and a hook has a deadline.
 const MAX_THINGS: usize = 2000;
-const MAX_ROUTES: usize = 50;
+
+/// Routes are looked up by the part before their first parameter, with a query for each.
+const MAX_ROUTE_STEMS: usize = 200;
 
 /// How many verdicts one reply tells in full.
 const MAX_TOLD: usize = 3;
@@ -149,24 +152,26 @@ impl Context {
         most: usize,
     ) -> Result<Vec<Comeback<'a>>> {
         let is_watched = self.settings.watched();
-        let added = effects.added.iter().filter(|thing| thing.file.as_deref().is_none_or(&is_watched));
+        let added = effects.added.iter().filter(|thing| thing.file.as_deref().is_none_or(&is_watched)).take(most);
         let mut spellings: Vec<Spelling> =
-            added.take(most).flat_map(|thing| spellings_of(thing, effects, files)).collect();
+            added.clone().flat_map(|thing| spellings_of(thing, effects, files)).collect();
         if spellings.is_empty() {
             return Ok(Vec::new());
         }
         let reader = self.reader(None);
-        for thing in effects.added.iter().filter(|thing| thing.kind == Kind::Route).take(MAX_ROUTES) {
+        let mut closed_under: HashMap<Entity, Vec<(Entity, Time)>> = HashMap::new();
+        for thing in added.filter(|thing| thing.kind == Kind::Route) {
             let shape = route_shape(&thing.names[0]);
             let fixed: Vec<&str> = shape.iter().map_while(|segment| *segment).collect();
-            if let Ok(stem) = fixed.join("/").parse::<Entity>()
-                && fixed.len() < shape.len()
-                && thing.file.as_deref().is_none_or(&is_watched)
-            {
-                let closed = reader.names_within(&[stem.into()], true, 200).await?.into_iter().map(|(name, _)| name);
-                let alike = closed.filter(|name| route_shape(name.as_str()) == shape);
-                spellings.extend(alike.map(|name| Spelling { thing, name, is_folder: false }));
+            let Some(stem) = fixed.join("/").parse::<Entity>().ok().filter(|_| fixed.len() < shape.len()) else {
+                continue;
+            };
+            if !closed_under.contains_key(&stem) && closed_under.len() < MAX_ROUTE_STEMS {
+                closed_under.insert(stem.clone(), reader.names_within(&[stem.clone().into()], true, 200).await?);
             }
+            let closed = closed_under.get(&stem).into_iter().flatten().map(|(name, _)| name);
+            let alike = closed.filter(|name| route_shape(name.as_str()) == shape);
+            spellings.extend(alike.map(|name| Spelling { thing, name: name.clone(), is_folder: false }));
         }
         let names: Vec<Entity> = spellings.iter().map(|spelling| spelling.name.clone()).collect();
         let lineage = reader.lineage(&names).await?;
