@@ -98,6 +98,20 @@ fn what_a_line_says_of_its_status_is_kept() {
 }
 
 #[test]
+fn an_import_names_the_stored_record_that_it_retires() {
+    let project = Project::new();
+    let line = |id, status| json!({ "id": id, "type": "reject", "entity": "deps/redis", "status": status });
+    project.import(&[line("old", "active")]);
+    project.write("later.jsonl", format!("{}\n{}\n", line("old", "resolved"), line("new", "resolved")));
+    let told = |options: &[&str]| project.ctl(&[&["import", "later.jsonl"], options].concat()).stderr;
+    assert_has(&told(&["--dry-run"]), &["[old] on deps/redis was already there, and would become resolved"]);
+    assert_eq!(project.standing("deps/redis"), "rejected");
+    let real = told(&[]);
+    assert!(real.contains("[old] on deps/redis was already there, and is now resolved") && !real.contains("[new]"));
+    assert_eq!(told(&[]), "");
+}
+
+#[test]
 fn statuses_and_repeats_count_across_batches() {
     let project = Project::new();
     let line = |number: usize, entity| json!({ "id": format!("w{number}"), "type": "warning", "entity": entity, "status": "resolved" });

@@ -27,11 +27,17 @@ impl Claim {
 }
 
 /// Writes the revisions that another tool's file or a partial one leaves out. A whole export needs none.
-pub async fn make_good(context: &Context, project: ProjectKey, claims: &[Claim]) -> Result<()> {
+/// Gives each record that this retires, with the status that was claimed.
+pub async fn make_good(
+    context: &Context,
+    project: ProjectKey,
+    claims: &[Claim],
+    dry_run: bool,
+) -> Result<Vec<(Arc<Known>, Status)>> {
     let (store, global) = (&context.daemon.store, project == ProjectKey::GLOBAL);
     let ids: Vec<Id> = claims.iter().flat_map(|claim| claim.superseded_by.iter().chain([&claim.id])).cloned().collect();
     let excerpt = store.reader(project, None).excerpt_of(&ids).await?;
-    let mut waiting = Vec::new();
+    let (mut waiting, mut retired) = (Vec::new(), Vec::new());
     for claim in claims {
         // A link to a commit, or to what it supersedes itself, says nothing of a record's own status.
         let is_idle = |revision: &Revision| {
@@ -40,9 +46,8 @@ pub async fn make_good(context: &Context, project: ProjectKey, claims: &[Claim])
         let untouched = |known: &&Arc<Known>| {
             known.status.stands() && known.revisions.iter().all(|(_, revision)| is_idle(revision))
         };
-        let Some(Known { record, .. }) = excerpt.get(global, &claim.id).filter(untouched).map(Arc::as_ref) else {
-            continue;
-        };
+        let Some(known) = excerpt.get(global, &claim.id).filter(untouched) else { continue };
+        let record = &known.record;
         let id = Id::derived(&["import", record.id.as_str(), claim.status.as_str()]);
         let successor =
             claim.superseded_by.iter().filter(|id| **id != record.id).find_map(|id| excerpt.get(global, id));
@@ -79,10 +84,13 @@ pub async fn make_good(context: &Context, project: ProjectKey, claims: &[Claim])
                 Revision { supersedes, ..Revision::of(record, id, Action::Link) }
             }
         };
-        waiting.push(Pending::dated(project, Entry::Revision(context.settings.write_gate().revision(revision)?)));
+        retired.extend((!claim.status.stands()).then(|| (known.clone(), claim.status)));
+        if !dry_run {
+            waiting.push(Pending::dated(project, Entry::Revision(context.settings.write_gate().revision(revision)?)));
+        }
     }
     if !waiting.is_empty() {
         store.append(waiting).await?;
     }
-    Ok(())
+    Ok(retired)
 }

@@ -1,6 +1,7 @@
 //! Stores what an import's files hold, a batch at a time.
 
 use std::collections::{BTreeSet, HashMap};
+use std::mem::take;
 use std::sync::Arc;
 use std::{io, thread};
 
@@ -53,6 +54,13 @@ pub struct Progress {
     pub preview: String,
 }
 
+impl Progress {
+    async fn report<F: Future<Output = ()>>(&mut self, report: impl Fn(Progress) -> F) {
+        let (problems, preview) = (take(&mut self.problems), take(&mut self.preview));
+        report(Progress { problems, preview, ..self.clone() }).await;
+    }
+}
+
 /// Stores all that is good in `files`, and calls `report` after each batch and at the end.
 pub async fn import<F: Future<Output = ()>>(
     context: Arc<Context>,
@@ -76,13 +84,18 @@ pub async fn import<F: Future<Output = ()>>(
     let mut importer = Importer { context: &context, project, dry_run, progress, gists, foreseen, claims, missing };
     while let Some(batch) = batches.recv().await {
         importer.store(batch).await?;
-        report(importer.progress.clone()).await;
-        importer.progress.problems.clear();
-        importer.progress.preview.clear();
+        importer.progress.report(&report).await;
     }
     ended.await.map_err(|_| Fault::failed("the import hit a bug in Decide"))??;
     for claims in importer.claims.chunks().map_err(scratch_fault(&context))? {
-        make_good(&context, project, &claims.map_err(scratch_fault(&context))?).await?;
+        let retired = make_good(&context, project, &claims.map_err(scratch_fault(&context))?, dry_run).await?;
+        // The counts call these skipped.
+        for (known, status) in retired.iter().filter(|(known, _)| known.seq <= start) {
+            let (record, becomes) = (&known.record, if dry_run { "would become" } else { "is now" });
+            let message = format!("[{}] on {} was already there, and {becomes} {status}", record.id, record.entity);
+            importer.progress.problems.push(Problem { file: String::new(), line: 0, message, failed: false });
+        }
+        importer.progress.report(&report).await;
     }
     if !dry_run && !global {
         context.daemon.store.flush().await;
@@ -161,7 +174,7 @@ impl Importer<'_> {
                 self.tell(problem(clash.hint("give this one a new id").line(), true));
                 continue;
             }
-            if let Some(claim) = item.claim.filter(|_| !self.dry_run) {
+            if let Some(claim) = item.claim {
                 self.claims.push(claim).map_err(scratch_fault(self.context))?;
             }
             if known.is_some() {
