@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
+use std::os::unix::fs::FileExt;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
@@ -112,6 +113,23 @@ fn a_damaged_download_falls_back_to_words_and_index_mends_it() {
 
     index(&project, &address).ok();
     assert_eq!((requests.try_iter().count(), project.ctl(&["search", "redis"]).stderr), (1, String::new()));
+}
+
+#[test]
+#[ignore = "downloads a model"]
+fn a_model_that_is_written_over_while_in_use_makes_no_vectors() {
+    let (project, (address, _)) = (Project::new(), mirror("small"));
+    index(&project, &address).ok();
+    let path = project.home.file("models/small/all-MiniLM-L6-v2/model.safetensors");
+    fs::File::options().write(true).open(path).unwrap().write_all_at(&vec![0; 40 << 20], 1 << 20).unwrap();
+    assert_has(&project.ctl(&["search", "redis"]).stderr, &["words alone", "has changed", "decidectl index"]);
+    assert_has(&project.ctl(&["doctor"]).ok(), &["has changed"]);
+
+    project.log("deps/redis", "reject", "A cache server is one more thing to operate");
+    let log = || fs::read_to_string(project.home.file("decided.log")).unwrap();
+    wait_for("the embedding to fail", || log().contains("cannot embed").then_some(()));
+    index(&project, &address).ok();
+    assert_eq!(project.list(&["search", "in-memory key value store"], "/match"), ["meaning"]);
 }
 
 #[test]

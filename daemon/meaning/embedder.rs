@@ -49,6 +49,10 @@ impl Embedder {
         self.encoder.width()
     }
 
+    pub fn check(&self) -> Result<()> {
+        self.encoder.check()
+    }
+
     /// A vector of length 1, or of zeros for a text without tokens.
     pub fn embed(&self, text: &str) -> Result<Vec<f32>> {
         let encoding = self.tokenizer.encode_fast(&text[..text.floor_char_boundary(MAX_TEXT_BYTES)], true);

@@ -97,12 +97,18 @@ impl Encoder {
         self.shape.hidden_size
     }
 
+    /// Whether the vocabulary on disk is still the one that was loaded.
+    pub fn check(&self) -> Result<()> {
+        self.tokens.check()
+    }
+
     /// A row of [`width`](Encoder::width) numbers for each of the first `wanted` tokens.
     pub fn encode(&self, tokens: &[u32], wanted: usize) -> Result<Vec<f32>> {
         let mut state = Vec::with_capacity(tokens.len() * self.width());
         for &token in tokens {
             state.extend(self.tokens.rows(token as usize, 1)?);
         }
+        self.check()?;
         self.norm.add_and_apply(&mut state, &self.positions);
         for (number, layer) in self.layers.iter().enumerate() {
             let mut attended = self.attend(&layer.project.apply(&state)?, tokens.len())?;

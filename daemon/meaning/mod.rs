@@ -37,6 +37,10 @@ pub enum State {
 }
 
 impl State {
+    fn broken(fault: Fault) -> State {
+        State::Broken(if fault.hint.is_some() { fault } else { fault.hint("run `decidectl index`") })
+    }
+
     pub fn index(&self) -> Option<&Index> {
         if let State::Ready(index) = self { Some(index) } else { None }
     }
@@ -57,7 +61,7 @@ impl Meaning {
             match reopen(&own).await {
                 Ok(Some(index)) => keep_up(own, Arc::new(index)).await,
                 Ok(None) => own.meaning.set(State::Off),
-                Err(fault) => own.meaning.set(State::Broken(fault.hint("run `decidectl index`"))),
+                Err(fault) => own.meaning.set(State::broken(fault)),
             }
         }));
     }
@@ -92,7 +96,8 @@ impl Meaning {
     pub async fn state(&self, patience: Duration) -> State {
         let loaded = async { drop(self.states().wait_for(|state| !matches!(state, State::Loading)).await) };
         tokio::time::timeout(patience, loaded).await.ok();
-        self.state.borrow().clone()
+        let state = self.state.borrow().clone();
+        state.index().and_then(|index| index.model.check().err()).map_or(state, State::broken)
     }
 
     pub fn states(&self) -> watch::Receiver<State> {
@@ -123,8 +128,7 @@ async fn keep_up(daemon: Arc<Daemon>, index: Arc<Index>) {
         index.follow(&daemon.store).await
     };
     while let Some(Err(fault)) = daemon.stop.run_until_cancelled(work()).await {
-        let hint = fault.hint.clone().unwrap_or_else(|| "run `decidectl index`".into());
-        daemon.meaning.set(State::Broken(fault.hint(hint)));
+        daemon.meaning.set(State::broken(fault));
         tokio::time::sleep(RETRY).await;
     }
 }

@@ -74,6 +74,11 @@ impl Model {
         self.parts.iter().map(|part| part.embedder.width()).sum()
     }
 
+    /// Fails once a file that it still reads from has changed.
+    pub fn check(&self) -> Result<()> {
+        self.parts.iter().try_for_each(|part| part.embedder.check())
+    }
+
     pub fn embed(&self, text: &str) -> Result<Vector> {
         guarded(|| {
             let each: Vec<Vec<f32>> = self.parts.par_iter().map(|part| part.embed(text)).collect::<Result<_>>()?;
