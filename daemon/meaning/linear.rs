@@ -10,6 +10,9 @@ use crate::fault::{Fault, Result};
 
 type Gemm = GemmExecutor<u8, i8, i32>;
 
+// Making one asks the processor what it can do, which a virtual machine is slow to answer.
+thread_local!(static GEMM: Gemm = Gemm::new());
+
 pub struct Linear {
     inputs: usize,
     weights: PackedBMatrix<i8>,
@@ -53,7 +56,8 @@ impl Linear {
         }
         let mut products = vec![0; rows * outputs];
         let left = GemmInputA::Unpacked(Matrix::from_data([rows, self.inputs], &rounded[..]));
-        let product = Gemm::new().gemm(&mut products, left, GemmInputB::Packed(&self.weights), GemmOptions::default());
+        let right = GemmInputB::Packed(&self.weights);
+        let product = GEMM.with(|gemm| gemm.gemm(&mut products, left, right, GemmOptions::default()));
         product.map_err(Fault::failed)?;
 
         let mut output = Vec::with_capacity(products.len());
