@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::corpus::{Large, entity, real, texts};
-use crate::measure::Report;
+use crate::measure::{Report, time};
 use crate::support::recall::{after_logs, shop, undecided};
 use crate::support::{Project, mib};
 
@@ -171,5 +171,8 @@ pub fn embedded(count: usize, model: &str) -> Project {
         first = shop.len() + 1
     ));
     assert_eq!(project.index(model)["embedded"], count + shop.len());
+    // The daemon would do this in the background, in the middle of what is being timed.
+    let scan = time(|| drop(project.json(&["maintain", "--set", "backup_keep_last=0"])));
+    println!("Compared {count} records for duplicates, by words and by meaning, in {scan:.0?}.");
     project
 }

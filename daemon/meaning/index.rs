@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 use tokio::sync::watch;
@@ -12,6 +12,7 @@ use super::model::Model;
 use super::signs::Signs;
 use super::workers::Workers;
 use crate::fault::Result;
+use crate::locked;
 use crate::memory::{Id, Record};
 use crate::store::{Choice, Embedded, ProjectKey, Store};
 
@@ -27,8 +28,9 @@ pub struct Index {
     pub tag: String,
     pub model: Arc<Model>,
     urgent: Workers,
+    patient: Workers,
     idle: Workers,
-    signs: Arc<RwLock<HashMap<ProjectKey, Signs>>>,
+    signs: Mutex<HashMap<ProjectKey, Signs>>,
     /// The `seq` of the last entry that has been seen to.
     through: watch::Sender<u64>,
 }
@@ -39,8 +41,8 @@ impl Index {
         let (urgent, path) = (Workers::urgent()?, folder.clone());
         let model = Arc::new(urgent.run(move || Model::load(&path)).await?);
         let tag = Id::derived(&[&model.digest, RECIPE]).to_string();
-        let (signs, through) = (Arc::default(), watch::Sender::new(0));
-        Ok(Index { folder, tag, model, urgent, idle: Workers::idle()?, signs, through })
+        let (signs, through) = (Mutex::default(), watch::Sender::new(0));
+        Ok(Index { folder, tag, model, urgent, patient: Workers::patient()?, idle: Workers::idle()?, signs, through })
     }
 
     pub fn choice(&self) -> Choice {
@@ -53,7 +55,7 @@ impl Index {
 
     /// How many records have a vector, in all projects.
     pub fn count(&self) -> u64 {
-        self.signs.read().unwrap_or_else(PoisonError::into_inner).values().map(|signs| signs.count() as u64).sum()
+        locked(&self.signs).values().map(|signs| signs.count() as u64).sum()
     }
 
     pub async fn embed(&self, text: &str) -> Result<Vector> {
@@ -69,13 +71,26 @@ impl Index {
         among: Option<&[u64]>,
         count: usize,
     ) -> Result<Vec<(u64, f64)>> {
-        let (signs, query, among) = (self.signs.clone(), query.clone(), among.map(<[u64]>::to_vec));
-        let scan = move || {
-            let signs = signs.read().unwrap_or_else(PoisonError::into_inner);
-            let seen = signs.iter().filter(|&(&key, _)| key == project || key == ProjectKey::GLOBAL);
-            Ok(seen.flat_map(|(_, signs)| signs.nearest(&query, among.as_deref(), count)).collect())
-        };
+        let mut seen = vec![self.signs_of(project)];
+        seen.extend((project != ProjectKey::GLOBAL).then(|| self.signs_of(ProjectKey::GLOBAL)));
+        let (query, among) = (query.clone(), among.map(<[u64]>::to_vec));
+        let scan = move || Ok(seen.iter().flat_map(|signs| signs.nearest(&query, among.as_deref(), count)).collect());
         self.urgent.run(scan).await
+    }
+
+    /// For each record, up to `count` earlier ones of its project that are roughly the nearest. It makes way for hooks.
+    pub async fn nearest_before(
+        &self,
+        project: ProjectKey,
+        records: Vec<(u64, Vector)>,
+        count: usize,
+    ) -> Result<Vec<Vec<u64>>> {
+        let signs = self.signs_of(project);
+        self.patient.run(move || Ok(signs.nearest_before(&records, count))).await
+    }
+
+    fn signs_of(&self, project: ProjectKey) -> Signs {
+        locked(&self.signs).get(&project).cloned().unwrap_or_default()
     }
 
     /// Takes up where an earlier daemon left off.
@@ -118,7 +133,7 @@ impl Index {
     }
 
     fn remember(&self, embedded: &[Embedded]) {
-        let mut signs = self.signs.write().unwrap_or_else(PoisonError::into_inner);
+        let mut signs = locked(&self.signs);
         for Embedded { seq, project, vector } in embedded {
             if vector.bytes().len() == self.model.width() {
                 signs.entry(*project).or_default().set(*seq, vector);

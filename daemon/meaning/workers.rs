@@ -14,15 +14,19 @@ pub struct Workers(ThreadPool);
 
 impl Workers {
     pub fn urgent() -> Result<Workers> {
-        Workers::start(ThreadPoolBuilder::new())
+        Workers::start(ThreadPoolBuilder::new(), MAX_THREADS)
+    }
+
+    pub fn patient() -> Result<Workers> {
+        Workers::start(ThreadPoolBuilder::new().start_handler(|_| Priority::Lower.take()), 1)
     }
 
     pub fn idle() -> Result<Workers> {
-        Workers::start(ThreadPoolBuilder::new().start_handler(|_| Priority::Idle.take()))
+        Workers::start(ThreadPoolBuilder::new().start_handler(|_| Priority::Idle.take()), MAX_THREADS)
     }
 
-    fn start(builder: ThreadPoolBuilder) -> Result<Workers> {
-        let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    fn start(builder: ThreadPoolBuilder, most: usize) -> Result<Workers> {
+        let threads = thread::available_parallelism().map_or(1, usize::from).min(most);
         // Without a handler, a panic in a job ends the process.
         let pool = builder.num_threads(threads).panic_handler(drop).build();
         pool.map(Workers).map_err(|error| Fault::failed(format!("cannot start threads: {error}")))

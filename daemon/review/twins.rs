@@ -109,11 +109,7 @@ async fn by_meaning(index: &Index, reader: &Reader<'_>, new: &[u64]) -> Result<V
     let mut candidates = Vec::new();
     for page in new.chunks(PAGE) {
         let own = reader.vectors(&index.tag, page).await?;
-        let mut near: Vec<Vec<u64>> = Vec::new();
-        for (seq, vector) in &own {
-            let nearest = index.nearest(reader.project(), vector, None, 4 * CANDIDATES).await?;
-            near.push(nearest.into_iter().map(|(other, _)| other).filter(|other| other < seq).collect());
-        }
+        let near = index.nearest_before(reader.project(), own.clone(), 2 * CANDIDATES).await?;
         let vectors: HashMap<u64, _> = reader.vectors(&index.tag, &near.concat()).await?.into_iter().collect();
         for ((seq, vector), near) in own.iter().zip(near) {
             let mut alike: Vec<(f64, u64)> =
