@@ -184,8 +184,7 @@ mod tests {
     use super::*;
 
     fn vector(seed: u64) -> Vector {
-        let mix = |number: u64| (number.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        Vector::from_bytes((0..100).map(|place| (mix(seed * 100 + place) >> 56) as u8).collect())
+        Vector::from_bytes((0..13).flat_map(|place| crate::hash((seed, place)).to_le_bytes()).collect())
     }
 
     #[test]
