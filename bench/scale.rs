@@ -15,7 +15,7 @@ use crate::support::{DECIDECTL, Mcp, Process, mib};
 
 type Step = fn(&Large, &mut Mcp, usize);
 
-const STEPS: [(&str, Step); 8] = [
+const STEPS: [(&str, Step); 9] = [
     ("decidectl blame", |large, _, round| large.blame(round)),
     ("MCP prior_attempts by entity", |large, mcp, round| large.prior_attempts(mcp, round)),
     ("MCP search, a rare word", |large, mcp, round| large.search(mcp, round)),
@@ -23,6 +23,10 @@ const STEPS: [(&str, Step); 8] = [
     ("hook before an edit, denying", |large, _, round| large.deny_edit(round)),
     ("hook at start", |large, _, round| large.start_session(round)),
     ("MCP briefing", |_, mcp, _| assert!(mcp.call("briefing", json!({})).contains("Rejected or reverted"))),
+    ("MCP briefing with a focus", |large, mcp, round| {
+        let name = large.reverted(round);
+        assert!(mcp.call("briefing", json!({ "focus": [name] })).contains(&format!("reverted {name}:")));
+    }),
     ("MCP durable write", |large, mcp, round| large.write(mcp, round)),
 ];
 

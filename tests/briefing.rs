@@ -164,6 +164,9 @@ fn the_focus_is_given_or_the_sessions_or_the_branchs() {
         &project.mcp("editor").call("briefing", json!({ "focus": "auth/login.py" })),
         &["cookies", "(2 more not shown)"],
     );
+    project.agent("two").start("startup");
+    project.json(&["session", "start", "--session", "two", "--focus", "money"]);
+    assert_has(&project.agent("two").start("compact").context(), &["Rates come from a table", "(2 more not shown)"]);
 }
 
 #[test]

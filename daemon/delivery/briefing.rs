@@ -194,7 +194,7 @@ impl Context {
             };
             if focus.contains(' ') {
                 by_words.extend(recall::for_prompt(self, focus).await?.into_iter().map(|hit| hit.known));
-            } else if !self.is_hook {
+            } else {
                 by_words.extend(reader.latest(&area, most).await?);
             }
             entities.extend(self.checkout.entity(focus).ok());

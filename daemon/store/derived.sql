@@ -23,6 +23,7 @@ CREATE TABLE records (
 ) STRICT;
 CREATE INDEX records_by_time ON records (project, at);
 CREATE INDEX records_by_type ON records (project, type, at);
+CREATE INDEX records_by_area ON records (project, area, at) WHERE area IS NOT NULL;
 CREATE INDEX records_by_changeset ON records (project, changeset, at) WHERE changeset IS NOT NULL;
 CREATE INDEX records_by_session ON records (project, session, at) WHERE session IS NOT NULL;
 CREATE INDEX records_standing ON records (project, type, priority, at) WHERE status = 'active';

@@ -126,9 +126,22 @@ impl Reader<'_> {
     pub(super) fn narrowed(&self, filter: &Filter) -> Sql {
         let from = match self.candidates(filter) {
             Some(seqs) => sql!("FROM (").then(seqs).then(sql!(") c CROSS JOIN records r ON r.seq = c.seq WHERE 1")),
-            None => sql!("FROM records r WHERE r.project IN (?, 0)", self.project),
+            None => sql!("FROM records r")
+                .then(sql!(self.index_for(filter)))
+                .then(sql!("WHERE r.project IN (?, 0)", self.project)),
         };
         from.then(self.conditions(filter))
+    }
+
+    /// Left to itself, SQLite takes the index by time for its order, and reads all of it for a rare type or area.
+    fn index_for(&self, filter: &Filter) -> &'static str {
+        match filter {
+            Filter { session: Some(_), .. } => "INDEXED BY records_by_session",
+            Filter { changeset: Some(_), .. } => "INDEXED BY records_by_changeset",
+            Filter { area: Some(_), .. } if self.as_of == Time::MAX => "INDEXED BY records_by_area",
+            Filter { types, .. } if !types.is_empty() => "INDEXED BY records_by_type",
+            _ => "",
+        }
     }
 
     /// `AND …` for a query that is not driven by the filter's entity or link.
