@@ -1,7 +1,6 @@
 //! The memory in code review.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use serde_json::json;
@@ -97,15 +96,10 @@ fn a_change_cannot_lift_edit_or_delete_the_verdict_that_it_runs_into() {
     }
 }
 
-fn executable(project: &Project, path: &str, script: &str) {
-    fs::set_permissions(project.write(path, format!("#!/bin/sh\n{script}\n")), fs::Permissions::from_mode(0o755))
-        .unwrap();
-}
-
 #[test]
 fn a_pre_commit_hook_stops_the_commit_until_the_verdict_is_superseded() {
     let project = Project::new();
-    executable(&project, ".git/hooks/pre-commit", &format!("exec '{DECIDECTL}' ledger --staged --check"));
+    project.script(".git/hooks/pre-commit", &format!("exec '{DECIDECTL}' ledger --staged --check"));
     project.log("users.auth_token", "reject", "Revoking needs a write");
     project.write("schema.sql", "CREATE TABLE users (id INT);\n");
     project.commit("The very first");
@@ -157,11 +151,7 @@ fn the_action_comments_and_fails_without_checking_the_pull_request_out() {
     project.write(".decide/config.toml", "watch_globs = ['nothing']\n");
     project.commit("Tokens");
     let runner = project.folder("runner");
-    executable(
-        &runner,
-        "gh",
-        r#"for last; do :; done; case $last in body=@*) cat "${last#body=@}" >"$HOME/posted" ;; esac"#,
-    );
+    runner.script("gh", r#"for last; do :; done; case $last in body=@*) cat "${last#body=@}" >"$HOME/posted" ;; esac"#);
     let path = [runner.path.as_path(), Path::new(DECIDECTL).parent().unwrap()]
         .map(|folder| folder.display().to_string())
         .join(":");

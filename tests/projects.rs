@@ -126,3 +126,15 @@ fn link_mends_a_wrong_guess() {
     stray.json(&["project", "link", project.json(&["project", "show"])["id"].as_str().unwrap()]);
     assert!(knows(&stray));
 }
+
+#[test]
+fn the_daemon_never_runs_a_repositorys_own_git() {
+    let project = seeded();
+    project.home.daemon("stop");
+    project.script("git", ": > ran");
+    project.write("plain/git", "not a program");
+    let path = format!(".::{}:{}", project.path.join("plain").display(), std::env::var("PATH").unwrap());
+    run(project.command(DECIDECTL).arg("briefing").env("PATH", path)).ok();
+    assert!(!project.path.join("ran").exists());
+    assert_eq!(project.json(&["coverage"])["commits"], 1);
+}

@@ -1,12 +1,14 @@
 //! Asking git. Only questions that its files cannot answer cheaply come here.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, thread};
+
+use rustix::fs::{Access, access};
 
 /// Finding the first commit of a very long history takes longer; the project is then known by its remote alone.
 const PATIENCE: Duration = Duration::from_secs(4);
@@ -53,7 +55,7 @@ fn within<T: Send>(
         "log.follow=false",
         "core.quotePath=false",
     ];
-    let mut child = Command::new("git")
+    let mut child = Command::new(program(&path)?)
         .args(settings.into_iter().flat_map(|setting| ["-c", setting]))
         .args(args)
         .current_dir(folder)
@@ -77,6 +79,12 @@ fn within<T: Send>(
         }
         child.wait().ok().filter(|status| status.success()).and(output.ok())
     })
+}
+
+/// Given a bare name and another `PATH`, `Command` forks the whole daemon, which stalls every thread of it.
+fn program(path: &OsStr) -> Option<PathBuf> {
+    let mut places = env::split_paths(path).filter(|folder| folder.is_absolute()).map(|folder| folder.join("git"));
+    places.find(|program| program.is_file() && access(program, Access::EXEC_OK).is_ok())
 }
 
 pub fn ignores(root: &Path, path: &str) -> bool {
