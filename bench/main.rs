@@ -36,12 +36,13 @@ const SECTIONS: &[(&str, Section)] = &[
 
 fn main() -> ExitCode {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let (large, mut report) = (Large::default(), Report::default());
+    let mut report = Report::default();
     for (name, run) in
         SECTIONS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
     {
         println!("\n## {name}\n");
-        run(&large, &mut report);
+        // A project of its own, without the sessions and records that another section left.
+        run(&Large::default(), &mut report);
     }
     if report.misses == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
