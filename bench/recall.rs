@@ -146,6 +146,9 @@ pub fn speed(large: &Large, report: &mut Report) {
     }
 }
 
+/// Looking for duplicates by meaning takes the square of the count, so a larger project is marked as done.
+const MOST_SCANNED: usize = 100_000;
+
 /// The shop, and then many records of real text. The texts repeat, so each is embedded once and its vector is copied.
 pub fn embedded(count: usize, model: &str) -> Project {
     let (project, shop) = (Project::new(), Vec::from_iter(shop().into_iter().map(|case| case.record)));
@@ -170,9 +173,14 @@ pub fn embedded(count: usize, model: &str) -> Project {
          UPDATE embedded SET through = (SELECT max(seq) FROM records)",
         first = shop.len() + 1
     ));
+    let is_scanned = count <= MOST_SCANNED;
+    if !is_scanned {
+        project.home.sql("REPLACE INTO state SELECT 'compared:' || model, through FROM embedded");
+    }
     assert_eq!(project.index(model)["embedded"], count + shop.len());
     // The daemon would do this in the background, in the middle of what is being timed.
     let scan = time(|| drop(project.json(&["maintain", "--set", "backup_keep_last=0"])));
-    println!("Compared {count} records for duplicates, by words and by meaning, in {scan:.0?}.");
+    let how = if is_scanned { "words and by meaning" } else { "words" };
+    println!("Compared {count} records for duplicates, by {how}, in {scan:.0?}.");
     project
 }
